@@ -1,0 +1,30 @@
+import type { Database } from '../../infra/database/database.ts';
+import { newId } from '../../infra/ids.ts';
+import { stringifyJson } from '../../sdk/contracts/json.ts';
+import type { Caller } from './caller.ts';
+
+export type Actor = Pick<Caller, 'accountId' | 'id'> & { kind: string };
+
+export interface AuditEntry {
+  /** `noun.verb`, in the past tense: `key.revoked`. */
+  action: string;
+  subjectId: string;
+  tenantId?: string | null;
+  /** Never a secret. */
+  details?: object;
+}
+
+/** Records a change, in the transaction that makes it. */
+export async function audit(transaction: Database, actor: Actor, entry: AuditEntry): Promise<void> {
+  await transaction
+    .insertInto('auditRecords')
+    .values({
+      ...entry,
+      id: newId('aud'),
+      accountId: actor.accountId,
+      actorKind: actor.kind,
+      actorId: actor.id,
+      details: stringifyJson(entry.details ?? {}),
+    })
+    .execute();
+}

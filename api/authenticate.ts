@@ -1,0 +1,15 @@
+import type { IncomingMessage } from 'node:http';
+import type { Caller } from '../activities/accounts/caller.ts';
+import { verifyToken } from '../activities/accounts/tokens.ts';
+import type { Services } from '../activities/services.ts';
+import { TenonError } from '../sdk/contracts/error.ts';
+
+export function bearerToken(request: IncomingMessage): string {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  if (!token) throw new TenonError('UNAUTHORIZED', 'Send a key as "Authorization: Bearer <key>".');
+  return token;
+}
+
+export function authenticate(services: Services, request: IncomingMessage): Promise<Caller> {
+  return verifyToken(services, bearerToken(request));
+}

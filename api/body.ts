@@ -1,0 +1,52 @@
+import express, { type Request, type Response } from 'express';
+import type { z } from 'zod';
+import { TenonError } from '../sdk/contracts/error.ts';
+import { JsonText, parseUntrustedJson, stringifyJson, type Json } from '../sdk/contracts/json.ts';
+import { formatBytes, limits } from '../sdk/contracts/limits.ts';
+import { describeIssues, toIssues } from '../sdk/contracts/values.ts';
+
+/** Room for a run's largest input and the fields around it. */
+const USUAL_MAX_BYTES = limits.inputBytes + 16 * 1024;
+
+function toRefusal(error: Error & { status?: number }, maxBytes: number): TenonError {
+  if (error.status === 413) {
+    return new TenonError(
+      'LIMIT_EXCEEDED',
+      `This request's body is over the limit of ${formatBytes(maxBytes)}.`,
+    );
+  }
+  return new TenonError(error.status === 415 ? 'UNSUPPORTED_MEDIA_TYPE' : 'INVALID_REQUEST', error.message);
+}
+
+export type BodyReader = (request: Request, response: Response) => Promise<Record<string, Json>>;
+
+/** Reads a JSON object without losing digits. No body at all counts as `{}`. */
+export function jsonBodyReader(maxBytes: number = USUAL_MAX_BYTES): BodyReader {
+  const readText = express.text({ type: () => true, limit: maxBytes });
+  return async (request, response) => {
+    await new Promise<void>((resolve, reject) =>
+      readText(request, response, (error) => (error ? reject(toRefusal(error, maxBytes)) : resolve())),
+    );
+    if (!request.body) return {};
+    if (!request.is('application/json')) {
+      throw new TenonError('UNSUPPORTED_MEDIA_TYPE', 'Send the body as "Content-Type: application/json".');
+    }
+    const body = parseUntrustedJson(request.body);
+    if (typeof body === 'object' && body !== null && !Array.isArray(body)) return body;
+    throw new TenonError('INVALID_REQUEST', 'The body must be a JSON object.');
+  };
+}
+
+export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const issues = toIssues(parsed.error);
+  throw new TenonError('INVALID_REQUEST', describeIssues(issues), { issues });
+}
+
+export function sendJson(response: Response, value: unknown, status = 200): void {
+  response.statusCode = status;
+  response.setHeader('content-type', 'application/json; charset=utf-8');
+  response.setHeader('cache-control', 'no-store');
+  response.end(value instanceof JsonText ? value.text : stringifyJson(value));
+}

@@ -1,0 +1,29 @@
+import type { ErrorRequestHandler } from 'express';
+import type { Logger } from 'pino';
+import { requestErrorStatus, type RequestErrorCode } from '../sdk/contracts/error-codes.ts';
+import { TenonError } from '../sdk/contracts/error.ts';
+import { sendJson } from './body.ts';
+
+export function statusOf(error: TenonError): number {
+  return error.status ?? requestErrorStatus[error.code as RequestErrorCode] ?? 500;
+}
+
+/** What a caller may see of an error. Anything unexpected is logged, and told only by its request id. */
+export function toPublicError(error: unknown, log: Logger, requestId: string): TenonError {
+  if (error instanceof TenonError) return error;
+  if (error instanceof URIError) return new TenonError('INVALID_REQUEST', 'The URL is not properly encoded.');
+  log.error({ error, requestId }, 'a request failed');
+  return new TenonError('INTERNAL', `Tenon failed unexpectedly. Its log has the cause, under ${requestId}.`);
+}
+
+export function answerErrors(log: Logger): ErrorRequestHandler {
+  return (thrown, _request, response, _next) => {
+    if (response.destroyed) return;
+    const requestId = String(response.getHeader('x-request-id'));
+    const error = toPublicError(thrown, log, requestId);
+    if (response.headersSent) return void response.destroy();
+    if (error.retryAfter !== undefined) response.setHeader('retry-after', Math.ceil(error.retryAfter));
+    const { code, message, issues } = error;
+    sendJson(response, { error: { code, message, issues, requestId } }, statusOf(error));
+  };
+}

@@ -1,0 +1,62 @@
+import type { Request, RequestHandler, Response } from 'express';
+import { requireRole, type Caller } from '../activities/accounts/caller.ts';
+import type { Services } from '../activities/services.ts';
+import { TenonError } from '../sdk/contracts/error.ts';
+import type { Json } from '../sdk/contracts/json.ts';
+import type { Operation } from '../sdk/contracts/operation.ts';
+import { operations, type OperationName } from '../sdk/contracts/operations.ts';
+import { authenticate } from './authenticate.ts';
+import { jsonBodyReader, parseInput, sendJson } from './body.ts';
+import type { Handler, RequestContext } from './handlers.ts';
+import { handlers } from './operations/index.ts';
+
+/** Holds a caller to its own tenant and extension, whatever the operation. */
+function bindToCaller(operation: Operation, caller: Caller, body: Record<string, Json>): void {
+  const bound = { tenantId: caller.tenantId, extensionKey: caller.scope.extensionKey };
+  for (const [field, value] of Object.entries(bound)) {
+    if (!value || !(field in operation.input.shape)) continue;
+    body[field] ??= value;
+    if (body[field] !== value) throw new TenonError('FORBIDDEN', `This key is bound to another ${field}.`);
+  }
+}
+
+function contextOf(request: Request, response: Response): RequestContext {
+  return {
+    header: (name) => request.get(name),
+    get signal() {
+      const gone = new AbortController();
+      if (response.destroyed) gone.abort();
+      else response.once('close', () => gone.abort());
+      return gone.signal;
+    },
+  };
+}
+
+function route(services: Services, name: OperationName): RequestHandler {
+  const operation: Operation = operations[name];
+  const handler = handlers[name] as Handler<OperationName>;
+  const readBody = jsonBodyReader(operation.maxBytes);
+  return async (request, response) => {
+    if (request.method !== 'POST') {
+      response.setHeader('allow', 'POST');
+      throw new TenonError('METHOD_NOT_ALLOWED', 'Operations take POST.');
+    }
+    // Before the body, so that a stranger cannot make Tenon read a large one.
+    const caller = await authenticate(services, request);
+    requireRole(caller, operation.role);
+    const body = await readBody(request, response);
+    bindToCaller(operation, caller, body);
+    const input = parseInput(operation.input, body) as never;
+    sendJson(response, await handler(services, caller, input, contextOf(request, response)));
+  };
+}
+
+/** Serves the table of operations. */
+export function operationRoutes(services: Services): RequestHandler {
+  const names = Object.keys(operations) as OperationName[];
+  const routes = new Map(names.map((name) => [`/api/${name}`, route(services, name)]));
+  return (request, response, next) => {
+    const serve = routes.get(request.path);
+    return serve ? serve(request, response, next) : next();
+  };
+}

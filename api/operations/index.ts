@@ -1,0 +1,7 @@
+import type { operations } from '../../sdk/contracts/operations.ts';
+import type { Handlers } from '../handlers.ts';
+import { accountHandlers } from './accounts.ts';
+
+export const handlers: Handlers<typeof operations> = {
+  ...accountHandlers,
+};

@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import express, { type Express } from 'express';
+import type { Services } from '../activities/services.ts';
+import { StartError } from '../infra/start-error.ts';
+import { TenonError } from '../sdk/contracts/error.ts';
+import { sendJson } from './body.ts';
+import { answerErrors } from './errors.ts';
+import { describeApi } from './openapi.ts';
+import { operationRoutes } from './operation-routes.ts';
+
+const DRAIN_MS = 10_000;
+
+function createApp(services: Services): Express {
+  const app = express().disable('x-powered-by');
+  let description: object | undefined;
+
+  app.use((_request, response, next) => {
+    response.setHeader('x-request-id', randomUUID());
+    response.setHeader('x-content-type-options', 'nosniff');
+    next();
+  });
+  app.use(operationRoutes(services));
+
+  app.get('/healthz', (_request, response) => sendJson(response, { ok: true }));
+  app.get('/readyz', async (_request, response) => {
+    await services.prepared('select 1', []).catch(() => {
+      throw new TenonError('UNAVAILABLE', 'The database cannot be reached.');
+    });
+    sendJson(response, { ok: true });
+  });
+  app.get('/openapi.json', (_request, response) =>
+    sendJson(response, (description ??= describeApi(services.settings.TENON_PUBLIC_URL))),
+  );
+
+  app.use(() => {
+    throw new TenonError(
+      'NOT_FOUND',
+      'There is nothing at this address. /openapi.json lists the operations.',
+    );
+  });
+  return app.use(answerErrors(services.log));
+}
+
+/** Listens. Disposing stops taking requests, and gives those in flight a moment to end. */
+export async function startApi(services: Services): Promise<AsyncDisposable> {
+  const { TENON_HOST, TENON_PORT } = services.settings;
+  // Longer than the 60 s for which common load balancers keep an idle connection.
+  const server = createServer({ keepAliveTimeout: 65_000 }, createApp(services));
+  await once(server.listen(TENON_PORT, TENON_HOST), 'listening').catch((error: Error) => {
+    throw new StartError(`Cannot listen on ${TENON_HOST}:${TENON_PORT} (${error.message}). Set TENON_PORT.`);
+  });
+  return {
+    async [Symbol.asyncDispose]() {
+      const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
+      const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      await server[Symbol.asyncDispose]();
+      clearInterval(closeIdle);
+      clearTimeout(cutOff);
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { ensureFirstAccount } from '../../activities/accounts/first-account.ts';
+import { createServices, type Services } from '../../activities/services.ts';
+import { readSettings, type Environment } from '../config.ts';
+import { connectDatabase } from '../database/database.ts';
+import { migrate } from '../database/migrate.ts';
+import { listenForNotifications } from '../database/notifications.ts';
+import { createLog } from '../log.ts';
+import { StartError } from '../start-error.ts';
+import { connectClient, connectWorker } from '../temporal/connection.ts';
+
+export type ProcessRole = 'api' | 'worker';
+
+export interface TenonProcess extends AsyncDisposable {
+  services: Services;
+  accountId: string;
+  /** The first account's key, when this start generated it. */
+  ownerKey?: string;
+  /** Resolves, with the reason, if the process cannot go on. */
+  failed: Promise<unknown>;
+}
+
+const REQUIRED = ['DATABASE_URL', 'TEMPORAL_ADDRESS', 'TENON_MASTER_KEY'] as const;
+
+function unreachable(setting: string): (error: Error) => never {
+  return (error) => {
+    throw new StartError(`Cannot connect to ${setting}: ${error.message || error.name}`);
+  };
+}
+
+/** Puts the parts of one process together, on a Postgres and a Temporal that are already running. */
+export async function startProcess(environment: Environment, roles: ProcessRole[]): Promise<TenonProcess> {
+  const settings = readSettings(environment);
+  const missing = REQUIRED.filter((name) => !settings[name]);
+  if (missing.length > 0)
+    throw new StartError(`Set ${missing.join(', ')}, or run everything with "tenon start".`);
+  const log = createLog(settings);
+  await using resources = new AsyncDisposableStack();
+
+  const notifications = await listenForNotifications(settings.DATABASE_URL!, log).catch(
+    unreachable('DATABASE_URL'),
+  );
+  resources.defer(notifications.close);
+  const { db, prepared, close } = connectDatabase(settings.DATABASE_URL!, settings.TENON_DATABASE_POOL, log);
+  resources.defer(close);
+  await migrate(db);
+
+  const temporal = roles.includes('worker')
+    ? await connectWorker(environment, log).catch(unreachable('TEMPORAL_ADDRESS'))
+    : connectClient(environment);
+  resources.defer(temporal.close);
+
+  const platform = { settings, log, db, prepared, notifications, temporal: temporal.client };
+  const services = await createServices(platform, resources);
+
+  const failed = Promise.withResolvers<unknown>();
+  if (temporal.native) {
+    const { startWorker } = await import('../../workers/temporal-worker.ts');
+    resources.use(await startWorker(services, temporal.native)).ended.catch(failed.resolve);
+  }
+  // A generated key is shown once, so it is made only when nothing else can fail.
+  const prepareAccount = (): ReturnType<typeof ensureFirstAccount> => ensureFirstAccount(platform);
+  let account = settings.TENON_OWNER_KEY ? await prepareAccount() : undefined;
+  if (roles.includes('api')) {
+    const { startApi } = await import('../../api/server.ts');
+    resources.use(await startApi(services));
+  }
+  account ??= await prepareAccount();
+
+  const running = resources.move();
+  return {
+    services,
+    ...account,
+    failed: failed.promise,
+    [Symbol.asyncDispose]: () => running.disposeAsync(),
+  };
+}

@@ -1,0 +1,59 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { describeIssues, toIssues } from '../sdk/contracts/values.ts';
+import { StartError } from './start-error.ts';
+
+const secret = z.string().min(32, 'must have 32 characters or more');
+const httpUrl = z.url({ protocol: /^https?$/ }).transform((url) => url.replace(/\/+$/, ''));
+
+const settings = z.object({
+  TENON_PORT: z.coerce.number().int().min(1).max(65_535).default(4400),
+  TENON_HOST: z.string().default('127.0.0.1'),
+  TENON_PUBLIC_URL: httpUrl.optional(),
+  TENON_DATA_DIR: z.string().default('.tenon'),
+  TENON_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+
+  DATABASE_URL: z.string().optional(),
+  TENON_DATABASE_POOL: z.coerce.number().int().min(2).default(16),
+
+  TEMPORAL_ADDRESS: z.string().optional(),
+  TENON_TASK_QUEUE: z.string().default('tenon'),
+  TENON_TEMPORAL_UI_URL: httpUrl.optional(),
+
+  TENON_MASTER_KEY: secret.optional(),
+  TENON_PREVIOUS_MASTER_KEY: secret.optional(),
+  TENON_OWNER_KEY: secret.regex(/^[!-~]+$/, 'must be printable ASCII with no spaces').optional(),
+
+  TENON_TENANT_ROUTES: z.string().default(''),
+  TENON_ACCOUNT_ROUTES: z.string().default(''),
+  TENON_RATE_LIMIT: z.coerce.number().positive().default(500),
+
+  TENON_MODEL: z.string().optional(),
+  TENON_PLANNER_MODEL: z.string().optional(),
+  TENON_REVIEWER_MODEL: z.string().optional(),
+  OPENAI_API_KEY: z.string().optional(),
+  OPENAI_BASE_URL: httpUrl.optional(),
+  ANTHROPIC_API_KEY: z.string().optional(),
+  ANTHROPIC_BASE_URL: httpUrl.optional(),
+});
+
+export type Environment = Record<string, string | undefined>;
+
+/** Settings keep the names that operators know them by. */
+export type Settings = z.infer<typeof settings> & { TENON_PUBLIC_URL: string };
+
+export function readSettings(environment: Environment): Settings {
+  // An empty variable is an unset one, as compose files and CI systems write it.
+  const parsed = settings.safeParse(
+    Object.fromEntries(Object.entries(environment).filter(([, value]) => value)),
+  );
+  if (!parsed.success)
+    throw new StartError(`Check these settings. ${describeIssues(toIssues(parsed.error))}`);
+  const { TENON_HOST, TENON_PORT, TENON_PUBLIC_URL, TENON_DATA_DIR } = parsed.data;
+  const host = ['0.0.0.0', '::'].includes(TENON_HOST) ? '127.0.0.1' : TENON_HOST;
+  return {
+    ...parsed.data,
+    TENON_DATA_DIR: resolve(TENON_DATA_DIR),
+    TENON_PUBLIC_URL: TENON_PUBLIC_URL ?? `http://${host.includes(':') ? `[${host}]` : host}:${TENON_PORT}`,
+  };
+}

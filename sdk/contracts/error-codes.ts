@@ -1,0 +1,59 @@
+/** Codes of refused requests, each with the HTTP status that it is answered with. */
+export const requestErrorStatus = {
+  INVALID_REQUEST: 400,
+  INVALID_JSON: 400,
+  UNAUTHORIZED: 401,
+  FORBIDDEN: 403,
+  PRODUCT_INACTIVE: 403,
+  NOT_FOUND: 404,
+  METHOD_NOT_ALLOWED: 405,
+  CONFLICT: 409,
+  IDEMPOTENCY_CONFLICT: 409,
+  LIMIT_EXCEEDED: 413,
+  UNSUPPORTED_MEDIA_TYPE: 415,
+  RATE_LIMITED: 429,
+  INTERNAL: 500,
+  UNAVAILABLE: 503,
+
+  // Authoring
+  INVALID_ARTIFACT: 400,
+  INVALID_SETUP: 400,
+  SECRET_IN_CONTENT: 400,
+  CONTRACT_IMMUTABLE: 409,
+  REVISION_CONFLICT: 409,
+  VERSION_CONFLICT: 409,
+  SETUP_REQUIRED: 409,
+  PERMISSION_REVIEW_REQUIRED: 409,
+  TESTS_REQUIRED: 409,
+  CONNECTION_TEST_UNAVAILABLE: 409,
+  NOT_PUBLISHED: 409,
+  IMPLEMENTATION_DISABLED: 409,
+} as const;
+
+/** Codes of calls that were admitted and then failed. They come back as results, with status 200. */
+export const executionErrorCodes = [
+  'INVALID_INPUT',
+  'INVALID_OUTPUT',
+  'EXPECTATION_FAILED',
+  'IMPLEMENTATION_ERROR',
+  'TIMEOUT',
+  'CANCELLED',
+  'CPU_LIMIT',
+  'MEMORY_LIMIT',
+  'OUTPUT_LIMIT',
+  'SANDBOX_FAILED',
+  'OUTCOME_UNKNOWN',
+  'HTTP_ERROR',
+  'HTTP_INVALID_RESPONSE',
+  'HTTP_REQUEST_DENIED',
+  'HTTP_REQUEST_INVALID',
+  'HTTP_NETWORK_ERROR',
+  'HTTP_CALL_LIMIT',
+  'CREDENTIAL_HOST_DENIED',
+  'CREDENTIAL_USAGE_DENIED',
+  'CREDENTIAL_UNAVAILABLE',
+  'CONNECTION_REQUIRED',
+] as const;
+
+export type RequestErrorCode = keyof typeof requestErrorStatus;
+export type ErrorCode = RequestErrorCode | (typeof executionErrorCodes)[number];

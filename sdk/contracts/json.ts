@@ -1,0 +1,99 @@
+import { TenonError } from './error.ts';
+import { limits } from './limits.ts';
+
+/** A JSON value. An integer beyond 2^53 is a `bigint` here and a plain number on the wire. */
+export type Json = null | boolean | number | bigint | string | Json[] | { [key: string]: Json };
+
+// Source text access is in every supported runtime, but not yet in TypeScript's library.
+const sourceJson = JSON as JSON & { rawJSON(text: string): unknown };
+
+const LONG_NUMBER = /(?:^|[\s:,[-])\d{16}/;
+
+function reviveInteger(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const isRounded = typeof value === 'number' && !Number.isSafeInteger(value);
+  return isRounded && /^-?\d+$/.test(context?.source ?? '') ? BigInt(context!.source!) : value;
+}
+
+/** Parses without losing digits. Throws `SyntaxError`. For text from outside, use `parseUntrustedJson`. */
+export function parseJson<Value = Json>(text: string): Value {
+  // A reviver makes parsing several times slower, so only text that may need one pays for it.
+  return JSON.parse(text, LONG_NUMBER.test(text) ? reviveInteger : undefined);
+}
+
+/** Like `JSON.stringify`, and writes a `bigint` as a number. The text is safe for a Postgres `text` column. */
+export function stringifyJson(value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? 'null';
+  } catch {
+    // Only a bigint or a cycle gets here, and a cycle throws again.
+    return JSON.stringify(value, (_key, item: unknown) =>
+      typeof item === 'bigint' ? sourceJson.rawJSON(String(item)) : item,
+    );
+  }
+}
+
+/** The same text for equal values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  return stringifyJson(sortKeys(value));
+}
+
+function sortKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sortKeys);
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = Object.entries(value).toSorted(([left], [right]) => (left < right ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, item]) => [key, sortKeys(item)]));
+}
+
+/** Whether JSON text nests deeper than the limit. Reads the text once and builds nothing. */
+export function nestsTooDeep(text: string): boolean {
+  let depth = 0;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') index = closingQuote(text, index);
+    else if (character === '{' || character === '[') {
+      if (++depth > limits.jsonDepth) return true;
+    } else if (character === '}' || character === ']') depth--;
+  }
+  return false;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let quote = text.indexOf('"', opening + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (text[quote - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote;
+  }
+  return text.length;
+}
+
+/** Parses text from outside. Throws `INVALID_JSON`, or `LIMIT_EXCEEDED` for deep nesting. */
+export function parseUntrustedJson(text: string): Json {
+  if (nestsTooDeep(text)) {
+    throw new TenonError('LIMIT_EXCEEDED', `JSON may nest at most ${limits.jsonDepth} levels deep.`);
+  }
+  try {
+    return parseJson(text);
+  } catch (error) {
+    // The parser's own message quotes the text, which may hold a secret.
+    const place = /\(line \d+ column \d+\)/.exec((error as Error).message)?.[0];
+    throw new TenonError('INVALID_JSON', `The text is not valid JSON${place ? ` ${place}` : ''}.`);
+  }
+}
+
+/** A value that is already serialised, so that a large one is not parsed only to be written again. */
+export class JsonText<Value = Json> {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  parse(): Value {
+    return parseJson<Value>(this.text);
+  }
+}
+
+/** A copy in which each `bigint` is the nearest number, for validators that know only numbers. */
+export function withoutBigints(value: unknown): unknown {
+  return JSON.parse(stringifyJson(value));
+}

@@ -1,0 +1,15 @@
+import type { z } from 'zod';
+import { accountOperations } from './operations/accounts.ts';
+
+/** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
+export const operations = {
+  ...accountOperations,
+};
+
+export type OperationName = keyof typeof operations;
+
+/** What a client sends. */
+export type Request<Name extends OperationName> = z.input<(typeof operations)[Name]['input']>;
+/** What a handler gets, with defaults filled in. */
+export type Input<Name extends OperationName> = z.output<(typeof operations)[Name]['input']>;
+export type Output<Name extends OperationName> = z.output<(typeof operations)[Name]['output']>;

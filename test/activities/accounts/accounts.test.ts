@@ -1,0 +1,65 @@
+import { afterAll, expect, test } from 'vitest';
+import { tablesHolding } from '../../support/database-text.ts';
+import { startTenon } from '../../support/stack.ts';
+
+const tenon = await startTenon({}, ['api']);
+afterAll(tenon.stop);
+const { owner } = tenon;
+
+test('a key works until it is revoked, and is stored only as a hash', async () => {
+  const key = await owner.issueKey({ tenantId: 'acme', role: 'manage' });
+  expect((await tenon.client(key.token).tenants.list()).items).toMatchObject([{ tenantId: 'acme' }]);
+  expect(await tablesHolding(tenon.services.db, key.token)).toEqual([]);
+  expect(await tablesHolding(tenon.services.db, key.id)).toEqual(['audit_records', 'tokens']);
+
+  await owner.revokeKey({ id: key.id });
+  await expect(tenon.client(key.token).tenants.list()).rejects.toMatchObject({
+    code: 'UNAUTHORIZED',
+    status: 401,
+  });
+});
+
+test('a contract can be repeated and given new limits, but not changed', async () => {
+  const definition = { key: 'tools', capabilities: { externalHttp: true }, constraints: { cpuMs: 80 } };
+  await owner.define(definition);
+  await owner.setLimits({ extensionKey: 'tools', constraints: { cpuMs: 90, maxResources: 50 } });
+  await owner.define({ ...definition, capabilities: { externalHttp: true, secrets: false } });
+  expect(await owner.request('extensions/list', {})).toMatchObject([
+    { constraints: { cpuMs: 90, maxResources: 50, timeoutMs: 5000 } },
+  ]);
+
+  for (const change of [{ capabilities: { secrets: true } }, { constraints: { cpuMs: 70 } }]) {
+    await expect(owner.define({ ...definition, ...change })).rejects.toMatchObject({
+      code: 'CONTRACT_IMMUTABLE',
+    });
+  }
+  await expect(
+    owner.setLimits({ extensionKey: 'tools', constraints: { cpuMs: 5001 } }),
+  ).rejects.toMatchObject({
+    issues: [{ path: 'constraints.cpuMs' }],
+  });
+});
+
+test('tenants are saved field by field, searched, paged and deleted with their keys', async () => {
+  await owner.tenants.save({ tenantId: 'shop-1', name: 'First 100%', domain: 'One.Example.com' });
+  await owner.tenants.save({ tenantId: 'shop-2' });
+  expect(await owner.tenants.save({ tenantId: 'shop-1', authId: 'org_1' })).toMatchObject({
+    name: 'First 100%',
+    domain: 'one.example.com',
+  });
+  await expect(owner.tenants.save({ tenantId: 'shop-2', authId: 'org_1' })).rejects.toMatchObject({
+    code: 'CONFLICT',
+  });
+
+  const first = await owner.tenants.list({ search: 'SHOP', limit: 1 });
+  const second = await owner.tenants.list({ search: 'SHOP', limit: 1, cursor: first.nextCursor });
+  expect([first, second]).toMatchObject([
+    { items: [{ tenantId: 'shop-1' }] },
+    { items: [{ tenantId: 'shop-2' }], nextCursor: null },
+  ]);
+
+  const key = await owner.issueKey({ tenantId: 'shop-1', role: 'manage' });
+  await owner.tenants.delete({ tenantId: 'shop-1' });
+  expect((await tenon.post('tenants/list', {}, key.token)).status).toBe(401);
+  expect(await tablesHolding(tenon.services.db, 'First 100%')).toEqual([]);
+});

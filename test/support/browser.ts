@@ -1,0 +1,9 @@
+import { chromium } from 'playwright-core';
+import which from 'which';
+
+export function launchBrowser() {
+  return chromium.launch({
+    executablePath: which.sync('chromium'),
+    args: ['--disable-gpu', '--disable-quic'],
+  });
+}

@@ -1,0 +1,40 @@
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import type { Services } from '../activities/services.ts';
+import { TenonError } from '../sdk/contracts/error.ts';
+import type { Activity } from './registry.ts';
+
+const HEARTBEAT_MS = 1000;
+
+/** A history may hold an error's code, never its text. A refusal is final; anything unexpected is retried. */
+function toFailure(error: unknown, { log }: Services): Error {
+  if (error instanceof CancelledFailure) return error;
+  const isRefusal = error instanceof TenonError;
+  if (!isRefusal) {
+    const { activityType, workflowExecution } = Context.current().info;
+    log.error({ error, activityType, workflowId: workflowExecution?.workflowId }, 'an activity failed');
+  }
+  const code = isRefusal ? error.code : 'INTERNAL';
+  const failure = ApplicationFailure.create({
+    message: code,
+    type: code,
+    nonRetryable: isRefusal && error.retryAfter === undefined,
+    nextRetryDelay: isRefusal && error.retryAfter ? error.retryAfter * 1000 : undefined,
+  });
+  failure.stack = '';
+  return failure;
+}
+
+/** Gives an activity its services, heartbeats while it runs, and keeps its errors' text out of Temporal. */
+export function bindActivity(services: Services, activity: Activity): (...args: never[]) => Promise<unknown> {
+  return async (...args) => {
+    const context = Context.current();
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    try {
+      return await activity(services, ...args);
+    } catch (error) {
+      throw toFailure(error, services);
+    } finally {
+      clearInterval(heartbeat);
+    }
+  };
+}

@@ -1,0 +1,47 @@
+import { Worker, type NativeConnection } from '@temporalio/worker';
+import { deleteExpiredTokens } from '../activities/accounts/tokens.ts';
+import type { Services } from '../activities/services.ts';
+import { repeat } from '../infra/repeat.ts';
+import { deliverOverdue } from '../infra/temporal/outbox.ts';
+import { registerSearchAttributes } from '../infra/temporal/search-attributes.ts';
+import { sweep } from '../infra/temporal/sweeper.ts';
+import { bindActivity } from './activity-boundary.ts';
+import { activities, sweeps } from './registry.ts';
+import { workflowBundlePath } from './workflow-bundle.ts';
+
+export interface RunningWorker extends AsyncDisposable {
+  /** Rejects if the worker cannot go on. */
+  ended: Promise<void>;
+}
+
+/** Runs workflows and activities, and the chores that finish what a crash left undone. */
+export async function startWorker(services: Services, connection: NativeConnection): Promise<RunningWorker> {
+  const { db, log, settings, temporal } = services;
+  await registerSearchAttributes(temporal, log);
+  const worker = await Worker.create({
+    connection,
+    namespace: temporal.options.namespace,
+    taskQueue: settings.TENON_TASK_QUEUE,
+    workflowBundle: { codePath: await workflowBundlePath() },
+    activities: Object.fromEntries(
+      Object.entries(activities).map(([name, activity]) => [name, bindActivity(services, activity)]),
+    ),
+    // Activities mostly wait on a model or an API.
+    maxConcurrentActivityTaskExecutions: 2000,
+    stickyQueueScheduleToStartTimeout: '2s',
+    shutdownGraceTime: '10s',
+  });
+  const ended = worker.run();
+  const chores = [
+    repeat(log, 1000, () => deliverOverdue(services)),
+    repeat(log, 5000, () => sweep(services, sweeps)),
+    repeat(log, 60_000, () => deleteExpiredTokens(db)),
+  ];
+  return {
+    ended,
+    async [Symbol.asyncDispose]() {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      await Promise.allSettled([ended, ...chores.map((stop) => stop())]);
+    },
+  };
+}

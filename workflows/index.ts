@@ -1,0 +1,2 @@
+// Every workflow. Its exported name is its type in Temporal.
+export {};
