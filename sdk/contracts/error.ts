@@ -1,3 +1,4 @@
+// oxlint-disable typescript/no-unsafe-declaration-merging -- the constructor assigns the merged fields
 import type { ErrorCode } from './error-codes.ts';
 
 /** One fault in a submitted value. `path` reads like `artifact.resources[0].key`, or is a JSON pointer. */
@@ -17,7 +18,6 @@ export interface TenonErrorFields {
 }
 
 /** Every refusal and failure that Tenon throws. Branch on `code`; `message` is for people. */
-// oxlint-disable-next-line typescript/no-unsafe-declaration-merging -- the constructor assigns the fields
 export class TenonError extends Error {
   override name = 'TenonError';
   readonly code: ErrorCode;
