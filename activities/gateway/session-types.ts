@@ -1,6 +1,15 @@
+import type { Platform } from '../../infra/platform.ts';
 import type { Config } from '../../sdk/contracts/access.ts';
 import type { Artifact } from '../../sdk/contracts/artifact.ts';
-import type { RequestPreview } from '../../sdk/contracts/execution.ts';
+import type { ExecutionError, HttpFailure, RequestPreview } from '../../sdk/contracts/execution.ts';
+import type { Constraints } from '../../sdk/contracts/extension.ts';
+import type { Egress } from '../egress/egress.ts';
+import type { Vault } from '../vault/vault.ts';
+
+export interface GatewayServices extends Platform {
+  vault: Vault;
+  egress: Egress;
+}
 
 /** An artifact with the approved values that one tenant runs it with. */
 export interface Connection {
@@ -28,4 +37,42 @@ export interface RunContext {
   /** Ends the run at its first write, which is shown and not sent. */
   previewWrites?: boolean;
   signal?: AbortSignal;
+}
+
+export interface SessionOptions extends RunContext {
+  /** The deadline counts from the opening of the session. */
+  constraints: Pick<Constraints, 'timeoutMs' | 'maxHttpCalls'>;
+  /** Holds requests to GET and HEAD. */
+  readOnly?: boolean;
+}
+
+/** Redacted JSON text, or the redacted error that tool code is to be thrown. */
+export type GatewayReply = { ok: true; json: string } | { ok: false; error: ExecutionError };
+
+/**
+ * The worst state among a run's writes. `none`: no byte of one has left. `answered`: each got a status.
+ * `in-flight`: one is under way. `unknown`: one left and got no status.
+ */
+export type WriteState = 'none' | 'answered' | 'in-flight' | 'unknown';
+
+/** All that one run may do with the network. Its placeholders mean nothing to any other session. */
+export interface GatewaySession {
+  /** `ctx.credentials`: a placeholder for each credential field that has a value. */
+  readonly credentials: Record<string, string>;
+  /** Takes an `HttpRequest` as JSON text. Rejects only for a fault of Tenon's own, or of `beforeWrite`. */
+  request(requestJson: string): Promise<GatewayReply>;
+  /** Answers with the placeholder, as a JSON string, for the token of an exchange or an OAuth flow. */
+  exchange(key: string): Promise<GatewayReply>;
+  /** For messages, stacks and log lines. */
+  redactText(text: string): string;
+  /** For the run's output. Takes and gives valid JSON text. */
+  redactJson(json: string): string;
+  /** The five latest failed requests, oldest first. */
+  readonly failures: HttpFailure[];
+  readonly httpCalls: number;
+  readonly writeState: WriteState;
+  /** The write that `previewWrites` held back. Once it is set, after any `request`, end the run. */
+  readonly preview: RequestPreview | undefined;
+  /** Aborts what is under way and refuses later requests. Afterwards `writeState` is never `in-flight`. */
+  close(): void;
 }

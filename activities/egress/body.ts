@@ -1,0 +1,44 @@
+import { promisify } from 'node:util';
+import { brotliDecompress, gunzip, inflate, zstdDecompress } from 'node:zlib';
+import { formatBytes } from '../../sdk/contracts/limits.ts';
+import { EgressError } from './error.ts';
+
+type Decompress = (bytes: Buffer, options: { maxOutputLength: number }) => Promise<Buffer>;
+
+const decompressors = new Map<string, Decompress>([
+  ['gzip', promisify(gunzip)],
+  ['x-gzip', promisify(gunzip)],
+  ['deflate', promisify(inflate)],
+  ['br', promisify(brotliDecompress)],
+  ['zstd', promisify(zstdDecompress)],
+]);
+
+const MAX_ENCODINGS = 3;
+
+export function tooLarge(maxBytes: number): EgressError {
+  return new EgressError('too_large', `The reply is larger than the limit of ${formatBytes(maxBytes)}.`);
+}
+
+/** Undoes a Content-Encoding. As in browsers, a name that is no compression is passed over. */
+export async function decompress(bytes: Buffer, contentEncoding: string, maxBytes: number): Promise<Buffer> {
+  const steps = contentEncoding.split(',').flatMap((name) => decompressors.get(name.trim().toLowerCase()) ?? []);
+  if (steps.length > MAX_ENCODINGS) throw new EgressError('unreadable', 'The reply is compressed too many times.');
+  let body = bytes;
+  for (const step of steps.toReversed()) {
+    body = await step(body, { maxOutputLength: maxBytes }).catch((error: { code?: string }) => {
+      if (error.code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(maxBytes);
+      throw new EgressError('unreadable', 'The reply does not match its Content-Encoding.');
+    });
+  }
+  return body;
+}
+
+/** A reply as text, in the charset that it declares and without a byte-order mark. */
+export function responseText({ headers, body }: { headers: Record<string, string>; body: Buffer }): string {
+  const charset = /;\s*charset="?([\w.:-]+)/i.exec(headers['content-type'] ?? '')?.[1];
+  try {
+    return new TextDecoder(charset).decode(body);
+  } catch {
+    throw new EgressError('unreadable', 'The reply declares a charset that does not exist.');
+  }
+}
