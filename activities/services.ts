@@ -1,20 +1,19 @@
 import type { Platform } from '../infra/platform.ts';
+import { createEgress, type Egress } from './egress/egress.ts';
 import { openVault, type Vault } from './vault/vault.ts';
 
 /** All that one process shares. A subject asks only for the parts that it uses. */
 export interface Services extends Platform {
   vault: Vault;
+  egress: Egress;
 }
 
 /** Whatever needs closing is added to `resources`. */
-export async function createServices(
-  platform: Platform,
-  _resources: AsyncDisposableStack,
-): Promise<Services> {
+export async function createServices(platform: Platform, resources: AsyncDisposableStack): Promise<Services> {
   const { db, settings } = platform;
   const vault = await openVault(db, {
     current: settings.TENON_MASTER_KEY!,
     previous: settings.TENON_PREVIOUS_MASTER_KEY,
   });
-  return { ...platform, vault };
+  return { ...platform, egress: resources.use(createEgress(settings)), vault };
 }

@@ -21,8 +21,11 @@ export function tooLarge(maxBytes: number): EgressError {
 
 /** Undoes a Content-Encoding. As in browsers, a name that is no compression is passed over. */
 export async function decompress(bytes: Buffer, contentEncoding: string, maxBytes: number): Promise<Buffer> {
-  const steps = contentEncoding.split(',').flatMap((name) => decompressors.get(name.trim().toLowerCase()) ?? []);
-  if (steps.length > MAX_ENCODINGS) throw new EgressError('unreadable', 'The reply is compressed too many times.');
+  const steps = contentEncoding
+    .split(',')
+    .flatMap((name) => decompressors.get(name.trim().toLowerCase()) ?? []);
+  if (steps.length > MAX_ENCODINGS)
+    throw new EgressError('unreadable', 'The reply is compressed too many times.');
   let body = bytes;
   for (const step of steps.toReversed()) {
     body = await step(body, { maxOutputLength: maxBytes }).catch((error: { code?: string }) => {

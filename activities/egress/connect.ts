@@ -13,7 +13,8 @@ export function publicLookup(routes: RouteList, resolve: Resolve): LookupFunctio
     resolve(hostname).then(
       (addresses) => {
         const verdict = addresses.map(({ address }) => classifyAddress(address)).find((v) => v !== 'public');
-        if (verdict) callback(refusal(routes, new URL(`https://${hostname}`), `its address is ${verdict}`), []);
+        if (verdict)
+          callback(refusal(routes, new URL(`https://${hostname}`), `its address is ${verdict}`), []);
         else if (options.all) callback(null, addresses);
         else callback(null, addresses[0]!.address, addresses[0]!.family);
       },

@@ -33,7 +33,9 @@ function createClient(routes: RouteList, resources: AsyncDisposableStack): Egres
   };
 }
 
-export function createEgress(settings: Pick<Settings, 'TENON_TENANT_ROUTES' | 'TENON_ACCOUNT_ROUTES'>): Egress {
+export function createEgress(
+  settings: Pick<Settings, 'TENON_TENANT_ROUTES' | 'TENON_ACCOUNT_ROUTES'>,
+): Egress {
   const resources = new AsyncDisposableStack();
   return {
     tenant: createClient(parseRoutes('TENON_TENANT_ROUTES', settings.TENON_TENANT_ROUTES), resources),

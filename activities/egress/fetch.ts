@@ -21,7 +21,8 @@ export function createFetch(dispatcher: Dispatcher, routes: RouteList): typeof f
     const url = checkUrl(routes, input instanceof Request ? input.url : input);
     const request = new Request(input, { ...init, signal: null });
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-    if (request.headers.has('host')) throw new EgressError('denied', 'A request may not set the Host header.');
+    if (request.headers.has('host'))
+      throw new EgressError('denied', 'A request may not set the Host header.');
     const response = await undiciFetch(url, {
       method: request.method,
       headers: [...request.headers],
@@ -35,7 +36,9 @@ export function createFetch(dispatcher: Dispatcher, routes: RouteList): typeof f
       failure.sent = failure.reason === 'network';
       throw failure;
     });
-    const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(bounded(limits.descriptionBytes));
+    const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(
+      bounded(limits.descriptionBytes),
+    );
     const { status, statusText } = response;
     return new Response(body, { status, statusText, headers: [...response.headers] });
   };

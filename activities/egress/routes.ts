@@ -35,12 +35,16 @@ export function parseRoutes(setting: string, text: string): RouteList {
   for (const entry of text.split(/[,\n]/).filter((part) => part.trim())) {
     const [name, target, ...rest] = entry.split('=').map((part) => parseOrigin(part.trim()));
     if (!name || !target || rest.length > 0) {
-      throw new StartError(`${setting}: write "${entry.trim()}" as host=address:port, with no path or wildcard.`);
+      throw new StartError(
+        `${setting}: write "${entry.trim()}" as host=address:port, with no path or wildcard.`,
+      );
     }
     const address = withoutBrackets(target.hostname);
     const plainHttp = target.protocol === 'http:';
     if (plainHttp && !isLoopback(address)) {
-      throw new StartError(`${setting}: "${entry.trim()}" leads to plain HTTP, which is allowed only on loopback.`);
+      throw new StartError(
+        `${setting}: "${entry.trim()}" leads to plain HTTP, which is allowed only on loopback.`,
+      );
     }
     byHost.set(name.host, { address, port: portOf(target), plainHttp });
   }
@@ -78,7 +82,11 @@ export function checkUrl(routes: RouteList, target: string | URL): URL {
   if (route) return url;
   if (url.port) throw refusal(routes, url, 'its port is not 443');
   const hostname = withoutBrackets(url.hostname);
-  const verdict = isIP(hostname) ? classifyAddress(hostname) : hostname === 'localhost' ? 'loopback' : 'public';
+  const verdict = isIP(hostname)
+    ? classifyAddress(hostname)
+    : hostname === 'localhost'
+      ? 'loopback'
+      : 'public';
   if (verdict !== 'public') throw refusal(routes, url, `its address is ${verdict}`);
   return url;
 }

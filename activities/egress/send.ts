@@ -33,7 +33,9 @@ function withDefaults(headers: Record<string, string> = {}): Record<string, stri
 }
 
 function joinHeaders(headers: Record<string, string | string[] | undefined>): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]));
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]),
+  );
 }
 
 /** Sends once, follows no redirect, and reads the whole reply. Rejects only with an `EgressError`. */
@@ -57,7 +59,9 @@ export function send(dispatcher: Dispatcher, url: URL, request: EgressRequest): 
       started?.abort(failure);
     }
     function abort(): void {
-      fail(new EgressError('aborted', `The request to ${url.host} was stopped before its reply was complete.`));
+      fail(
+        new EgressError('aborted', `The request to ${url.host} was stopped before its reply was complete.`),
+      );
     }
     if (signal.aborted) return abort();
     signal.addEventListener('abort', abort);
