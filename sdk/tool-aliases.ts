@@ -5,7 +5,15 @@ const PROPERTY_NAME = /^[\w.-]{1,64}$/;
 const WRAPPER = 'input';
 
 /** Keywords whose value is a schema or a list of them, and those whose value maps names to schemas. */
-const SUBSCHEMAS = new Set(['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf', 'not']);
+const SUBSCHEMAS = new Set([
+  'items',
+  'prefixItems',
+  'additionalProperties',
+  'anyOf',
+  'oneOf',
+  'allOf',
+  'not',
+]);
 const DEFINITIONS = new Set(['$defs', 'definitions']);
 const REFUSED_AT_ROOT = ['anyOf', 'oneOf', 'allOf', 'not', 'enum', 'const', '$ref'];
 
@@ -59,7 +67,9 @@ export function aliasNames(names: Iterable<string>, maxLength = 64): Aliases {
 function renameKeys(value: unknown, rename: (key: string) => string): unknown {
   if (Array.isArray(value)) return value.map((item) => renameKeys(item, rename));
   if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [rename(key), renameKeys(item, rename)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [rename(key), renameKeys(item, rename)]),
+  );
 }
 
 function rewrite(schema: unknown, rename: (name: string) => string): unknown {
@@ -70,14 +80,18 @@ function rewrite(schema: unknown, rename: (name: string) => string): unknown {
       Object.entries(schemas).map(([key, item]) => {
         const rewritten = rewrite(item, rename);
         // The title tells the model which documented parameter an alias stands for.
-        return [name(key), name(key) !== key && isRecord(rewritten) ? { ...rewritten, title: key } : rewritten];
+        return [
+          name(key),
+          name(key) !== key && isRecord(rewritten) ? { ...rewritten, title: key } : rewritten,
+        ];
       }),
     );
   const entries = Object.entries(schema).map(([keyword, value]) => {
     if (SUBSCHEMAS.has(keyword)) return [keyword, rewrite(value, rename)];
     if (keyword === 'properties' && isRecord(value)) return [keyword, rewriteEach(value, rename)];
     if (DEFINITIONS.has(keyword) && isRecord(value)) return [keyword, rewriteEach(value, (key) => key)];
-    if (keyword === 'required' && Array.isArray(value)) return [keyword, value.map((name) => rename(String(name)))];
+    if (keyword === 'required' && Array.isArray(value))
+      return [keyword, value.map((name) => rename(String(name)))];
     return [keyword, value];
   });
   // OpenAI refuses an array that does not say what it holds.
@@ -121,7 +135,8 @@ export function aliasSchema(original: Schema): AliasedSchema {
       ...(isRecord(definitions) && { definitions }),
     },
     changesInput: true,
-    restore: (input) => renameKeys(isRecord(input) && WRAPPER in input ? input[WRAPPER] : input, names.restore),
+    restore: (input) =>
+      renameKeys(isRecord(input) && WRAPPER in input ? input[WRAPPER] : input, names.restore),
     alias: (input) => ({ [WRAPPER]: renameKeys(input, names.alias) }),
   };
 }
