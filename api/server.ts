@@ -9,6 +9,7 @@ import { sendJson } from './body.ts';
 import { answerErrors } from './errors.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
+import { pageRoutes } from './pages.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -22,6 +23,8 @@ function createApp(services: Services): Express {
     next();
   });
   app.use(operationRoutes(services));
+
+  app.use(pageRoutes());
 
   app.get('/healthz', (_request, response) => sendJson(response, { ok: true }));
   app.get('/readyz', async (_request, response) => {
