@@ -39,7 +39,10 @@ function sendPage(name: string): RequestHandler {
 export function pageRoutes(): Router {
   const router = Router();
   for (const [name, paths] of Object.entries({ setup: ['/setup'] })) {
-    router.use(`/pages/${name}/assets`, express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }));
+    router.use(
+      `/pages/${name}/assets`,
+      express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }),
+    );
     router.get(paths, pageHeaders, sendPage(name));
   }
   return router;

@@ -15,9 +15,26 @@ export interface ButtonProps {
   children?: ComponentChildren;
 }
 
-export function Button({ variant, size, icon: Icon, label, type = 'button', busy, disabled, onClick, children }: ButtonProps): VNode {
+export function Button({
+  variant,
+  size,
+  icon: Icon,
+  label,
+  type = 'button',
+  busy,
+  disabled,
+  onClick,
+  children,
+}: ButtonProps): VNode {
   return (
-    <button type={type} class={['button', variant, size].join(' ')} aria-label={label} title={label} disabled={disabled || busy} onClick={() => onClick?.()}>
+    <button
+      type={type}
+      class={['button', variant, size].join(' ')}
+      aria-label={label}
+      title={label}
+      disabled={disabled || busy}
+      onClick={() => onClick?.()}
+    >
       {busy ? <span class="spinner" /> : Icon && <Icon />}
       {children}
     </button>
@@ -31,5 +48,13 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }
-  return <Button variant="quiet" size="small" icon={copied ? Check : Copy} label={copied ? 'Copied' : label} onClick={copy} />;
+  return (
+    <Button
+      variant="quiet"
+      size="small"
+      icon={copied ? Check : Copy}
+      label={copied ? 'Copied' : label}
+      onClick={copy}
+    />
+  );
 }

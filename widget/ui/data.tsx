@@ -38,7 +38,13 @@ export function Table<Row>({ label, columns, rows, rowKey, href }: TableProps<Ro
             <tr key={rowKey(row)}>
               {columns.map(({ title, end, cell }, index) => (
                 <td key={title} class={end ? 'end' : undefined}>
-                  {href && index === 0 ? <a class="row-link" href={href(row)}>{cell(row)}</a> : (cell(row) ?? <span class="muted">–</span>)}
+                  {href && index === 0 ? (
+                    <a class="row-link" href={href(row)}>
+                      {cell(row)}
+                    </a>
+                  ) : (
+                    (cell(row) ?? <span class="muted">–</span>)
+                  )}
                 </td>
               ))}
             </tr>
@@ -53,12 +59,14 @@ export function Table<Row>({ label, columns, rows, rowKey, href }: TableProps<Ro
 export function Facts({ items }: { items: Record<string, ComponentChildren> }): VNode {
   return (
     <dl class="facts">
-      {Object.entries(items).filter(([, value]) => value || value === 0).map(([name, value]) => (
-        <Fragment key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </Fragment>
-      ))}
+      {Object.entries(items)
+        .filter(([, value]) => value || value === 0)
+        .map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
     </dl>
   );
 }
@@ -88,5 +96,9 @@ export function Disclosure({ summary, children }: { summary: string; children: C
 export function Time({ value, exact }: { value: string | Date; exact?: boolean }): VNode {
   const moment = new Date(value);
   const full = moment.toLocaleString('en', { dateStyle: 'medium', timeStyle: 'long' });
-  return <time class={exact ? undefined : 'muted'} dateTime={moment.toISOString()} title={full}>{exact ? full : formatMoment(moment)}</time>;
+  return (
+    <time class={exact ? undefined : 'muted'} dateTime={moment.toISOString()} title={full}>
+      {exact ? full : formatMoment(moment)}
+    </time>
+  );
 }

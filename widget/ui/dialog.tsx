@@ -5,7 +5,15 @@ import { Button, type ButtonProps } from './button.tsx';
 import { Form, Submit } from './form.tsx';
 
 /** A modal that is open for as long as it is rendered. */
-export function Dialog({ title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren }): VNode {
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose(): void;
+  children: ComponentChildren;
+}): VNode {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -19,7 +27,9 @@ export function Dialog({ title, onClose, children }: { title: string; onClose():
     <dialog ref={element} class="dialog" aria-labelledby={titleId} onClose={onClose}>
       <div class="stack">
         <div class="row">
-          <h2 id={titleId} class="grow">{title}</h2>
+          <h2 id={titleId} class="grow">
+            {title}
+          </h2>
           <Button variant="quiet" size="small" icon={X} label="Close" onClick={onClose} />
         </div>
         {children}
@@ -40,8 +50,14 @@ export function DialogButton({ text, title, children, ...button }: DialogButtonP
   const close = (): void => setOpen(false);
   return (
     <>
-      <Button {...button} onClick={() => setOpen(true)}>{text}</Button>
-      {isOpen && <Dialog title={title} onClose={close}>{children(close)}</Dialog>}
+      <Button {...button} onClick={() => setOpen(true)}>
+        {text}
+      </Button>
+      {isOpen && (
+        <Dialog title={title} onClose={close}>
+          {children(close)}
+        </Dialog>
+      )}
     </>
   );
 }
@@ -59,9 +75,19 @@ export function FormButton({ submit, onSubmit, children, ...button }: FormButton
   return (
     <DialogButton {...button}>
       {(close) => (
-        <Form onSubmit={async (values) => { await onSubmit(values); close(); }}>
+        <Form
+          onSubmit={async (values) => {
+            await onSubmit(values);
+            close();
+          }}
+        >
           {children}
-          <Submit variant={button.variant === 'danger' ? 'danger' : 'primary'} beside={<Button onClick={close}>Cancel</Button>}>{submit ?? button.text}</Submit>
+          <Submit
+            variant={button.variant === 'danger' ? 'danger' : 'primary'}
+            beside={<Button onClick={close}>Cancel</Button>}
+          >
+            {submit ?? button.text}
+          </Submit>
         </Form>
       )}
     </DialogButton>

@@ -15,9 +15,18 @@ function FailedRequest({ code, message, request, response }: HttpFailure): VNode
   return (
     <Facts
       items={{
-        Request: request && <code>{request.method} {request.url}</code>,
+        Request: request && (
+          <code>
+            {request.method} {request.url}
+          </code>
+        ),
         Status: response ? `${response.status} ${response.statusText}` : `${code}: ${message}`,
-        Body: body === undefined ? response?.bodyOmitted && `Left out: ${response.bodyOmitted.replace('_', ' ')}` : <CodeBlock text={typeof body === 'string' ? body : formatJson(body)} />,
+        Body:
+          body === undefined ? (
+            response?.bodyOmitted && `Left out: ${response.bodyOmitted.replace('_', ' ')}`
+          ) : (
+            <CodeBlock text={typeof body === 'string' ? body : formatJson(body)} />
+          ),
       }}
     />
   );
@@ -26,17 +35,26 @@ function FailedRequest({ code, message, request, response }: HttpFailure): VNode
 /** A failed call's redacted error. All of it is shown as text. */
 export function ExecutionErrorView({ error }: { error: ExecutionError }): VNode {
   const { code, message, source, issues = [], details = {} } = error;
-  const traces = [details.stack, ...(details.causes ?? []).map((cause) => `Caused by ${cause.stack ?? `${cause.name}: ${cause.message}`}`)].filter(Boolean);
+  const traces = [
+    details.stack,
+    ...(details.causes ?? []).map((cause) => `Caused by ${cause.stack ?? `${cause.name}: ${cause.message}`}`),
+  ].filter(Boolean);
   return (
     <div class="stack">
       <Notice tone="bad" title={titles[source]} action={<code class="chip">{code}</code>}>
         {message}
-        {issues.map((issue, index) => <p key={index}><code>{issue.path}</code> {issue.message}</p>)}
+        {issues.map((issue, index) => (
+          <p key={index}>
+            <code>{issue.path}</code> {issue.message}
+          </p>
+        ))}
       </Notice>
       {(traces.length > 0 || !!details.http?.length) && (
         <Disclosure summary="Error details">
           <div class="stack">
-            {details.http?.map((failure, index) => <FailedRequest key={index} {...failure} />)}
+            {details.http?.map((failure, index) => (
+              <FailedRequest key={index} {...failure} />
+            ))}
             {traces.length > 0 && <CodeBlock text={traces.join('\n\n')} />}
           </div>
         </Disclosure>

@@ -1,11 +1,20 @@
-import { createContext, type ComponentChildren, type LooseInputHTMLAttributes, type TextareaHTMLAttributes, type VNode } from 'preact';
+import {
+  createContext,
+  type ComponentChildren,
+  type LooseInputHTMLAttributes,
+  type TextareaHTMLAttributes,
+  type VNode,
+} from 'preact';
 import { useContext, useId } from 'preact/hooks';
 import type { Issue, TenonError } from '../../sdk/contracts/error.ts';
 import { useAction } from './async.ts';
 import { Button, type ButtonProps } from './button.tsx';
 import { ErrorNotice } from './states.tsx';
 
-const FormState = createContext<{ busy: boolean; error?: Error; issues: Issue[] }>({ busy: false, issues: [] });
+const FormState = createContext<{ busy: boolean; error?: Error; issues: Issue[] }>({
+  busy: false,
+  issues: [],
+});
 
 export interface FormProps {
   /** Gets the named controls' values. What it throws is shown, and an issue also at the field with its path as name. */
@@ -23,7 +32,9 @@ export function Form({ onSubmit, children }: FormProps): VNode {
         if (!busy) void run(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>);
       }}
     >
-      <FormState value={{ busy, error, issues: (error as TenonError | undefined)?.issues ?? [] }}>{children}</FormState>
+      <FormState value={{ busy, error, issues: (error as TenonError | undefined)?.issues ?? [] }}>
+        {children}
+      </FormState>
     </form>
   );
 }
@@ -57,7 +68,13 @@ interface ControlAttributes {
 }
 
 /** Ties a label, a note and an error to any control. */
-export function Field({ label, name, note, error, children }: Labelled & { children(control: ControlAttributes): ComponentChildren }): VNode {
+export function Field({
+  label,
+  name,
+  note,
+  error,
+  children,
+}: Labelled & { children(control: ControlAttributes): ComponentChildren }): VNode {
   const id = useId();
   const { issues } = useContext(FormState);
   const fault = error ?? issues.find(({ path }) => path === name)?.message;
@@ -72,20 +89,52 @@ export function Field({ label, name, note, error, children }: Labelled & { child
   );
 }
 
-type TextProps<Attributes> = Labelled & Omit<Attributes, keyof Labelled | 'role'> & { mono?: boolean; onValue?(value: string): void };
+type TextProps<Attributes> = Labelled &
+  Omit<Attributes, keyof Labelled | 'role'> & { mono?: boolean; onValue?(value: string): void };
 
-export function TextField({ label, name, note, error, mono, onValue, ...input }: TextProps<LooseInputHTMLAttributes>): VNode {
+export function TextField({
+  label,
+  name,
+  note,
+  error,
+  mono,
+  onValue,
+  ...input
+}: TextProps<LooseInputHTMLAttributes>): VNode {
   return (
     <Field {...{ label, name, note, error }}>
-      {(control) => <input class={mono ? 'input mono' : 'input'} onInput={(event) => onValue?.(event.currentTarget.value)} {...(input as object)} {...control} />}
+      {(control) => (
+        <input
+          class={mono ? 'input mono' : 'input'}
+          onInput={(event) => onValue?.(event.currentTarget.value)}
+          {...(input as object)}
+          {...control}
+        />
+      )}
     </Field>
   );
 }
 
-export function TextArea({ label, name, note, error, mono, onValue, ...input }: TextProps<TextareaHTMLAttributes>): VNode {
+export function TextArea({
+  label,
+  name,
+  note,
+  error,
+  mono,
+  onValue,
+  ...input
+}: TextProps<TextareaHTMLAttributes>): VNode {
   return (
     <Field {...{ label, name, note, error }}>
-      {(control) => <textarea class={mono ? 'input mono' : 'input'} rows={4} onInput={(event) => onValue?.(event.currentTarget.value)} {...input} {...control} />}
+      {(control) => (
+        <textarea
+          class={mono ? 'input mono' : 'input'}
+          rows={4}
+          onInput={(event) => onValue?.(event.currentTarget.value)}
+          {...input}
+          {...control}
+        />
+      )}
     </Field>
   );
 }
@@ -99,17 +148,29 @@ export interface ChoiceProps<Value extends string> {
 }
 
 /** A bare choice, for toolbars and table cells. It needs an `aria-label`. */
-export function Select<Value extends string>({ options, onValue, ...select }: ChoiceProps<Value> & (ControlAttributes | { 'aria-label': string })): VNode {
+export function Select<Value extends string>({
+  options,
+  onValue,
+  ...select
+}: ChoiceProps<Value> & (ControlAttributes | { 'aria-label': string })): VNode {
   return (
     <select class="input" onChange={(event) => onValue(event.currentTarget.value as Value)} {...select}>
       {Object.entries<string>(options).map(([value, text]) => (
-        <option key={value} value={value}>{text}</option>
+        <option key={value} value={value}>
+          {text}
+        </option>
       ))}
     </select>
   );
 }
 
-export function SelectField<Value extends string>({ label, name, note, error, ...choice }: Labelled & ChoiceProps<Value>): VNode {
+export function SelectField<Value extends string>({
+  label,
+  name,
+  note,
+  error,
+  ...choice
+}: Labelled & ChoiceProps<Value>): VNode {
   return <Field {...{ label, name, note, error }}>{(control) => <Select {...choice} {...control} />}</Field>;
 }
 

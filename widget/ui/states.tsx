@@ -27,16 +27,41 @@ export function Empty({ icon, tone, title, heading: Heading = 'h2', action, chil
 }
 
 export function Loading(): VNode {
-  return <div class="skeleton" role="status" aria-label="Loading"><i /><i /><i /></div>;
+  return (
+    <div class="skeleton" role="status" aria-label="Loading">
+      <i />
+      <i />
+      <i />
+    </div>
+  );
 }
 
 export function ErrorNotice({ error, retry }: { error?: Error; retry?(): void }): VNode | null {
   if (!error) return null;
-  return <Notice tone="bad" action={retry && <Button size="small" onClick={retry}>Try again</Button>}>{error.message}</Notice>;
+  return (
+    <Notice
+      tone="bad"
+      action={
+        retry && (
+          <Button size="small" onClick={retry}>
+            Try again
+          </Button>
+        )
+      }
+    >
+      {error.message}
+    </Notice>
+  );
 }
 
 /** A query's loading and error states, and then what `children` makes of its answer. */
-export function Loaded<Data>({ query, children }: { query: Query<Data>; children(data: Data): ComponentChildren }): VNode {
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: Query<Data>;
+  children(data: Data): ComponentChildren;
+}): VNode {
   if (query.error) return <ErrorNotice error={query.error} retry={query.reload} />;
   return query.data === undefined ? <Loading /> : <>{children(query.data)}</>;
 }

@@ -30,15 +30,34 @@ export function Card({ title, note, actions, flush, children }: CardProps): VNod
 }
 
 export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ComponentChildren }): VNode {
-  return <span class="badge" data-tone={tone}>{children}</span>;
+  return (
+    <span class="badge" data-tone={tone}>
+      {children}
+    </span>
+  );
 }
 
 /** Short literal values, such as hosts. */
 export function Chips({ values }: { values: string[] }): VNode {
-  return <>{values.flatMap((value) => [<code key={value} class="chip">{value}</code>, ' '])}</>;
+  return (
+    <>
+      {values.flatMap((value) => [
+        <code key={value} class="chip">
+          {value}
+        </code>,
+        ' ',
+      ])}
+    </>
+  );
 }
 
-const noticeIcons: Record<Tone, LucideIcon> = { neutral: Info, accent: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
+const noticeIcons: Record<Tone, LucideIcon> = {
+  neutral: Info,
+  accent: Info,
+  good: CircleCheck,
+  warn: TriangleAlert,
+  bad: CircleAlert,
+};
 
 export interface NoticeProps {
   tone?: Tone;
@@ -62,7 +81,11 @@ export function Notice({ tone = 'neutral', title, action, children }: NoticeProp
 }
 
 export function Emblem({ icon: Icon, tone = 'neutral' }: { icon: LucideIcon; tone?: Tone }): VNode {
-  return <span class="emblem" data-tone={tone}><Icon /></span>;
+  return (
+    <span class="emblem" data-tone={tone}>
+      <Icon />
+    </span>
+  );
 }
 
 export function Logo(): VNode {
@@ -78,7 +101,13 @@ export function Logo(): VNode {
 }
 
 /** A whole page that is one card. */
-export function Sheet({ footer, children }: { footer?: ComponentChildren; children: ComponentChildren }): VNode {
+export function Sheet({
+  footer,
+  children,
+}: {
+  footer?: ComponentChildren;
+  children: ComponentChildren;
+}): VNode {
   return (
     <main class="sheet">
       <Logo />
