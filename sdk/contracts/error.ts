@@ -1,5 +1,6 @@
 // oxlint-disable typescript/no-unsafe-declaration-merging -- the constructor assigns the merged fields
 import type { ErrorCode } from './error-codes.ts';
+import type { LookupOutcome } from './turn-context.ts';
 
 /** One fault in a submitted value. `path` reads like `artifact.resources[0].key`, or is a JSON pointer. */
 export interface Issue {
@@ -15,6 +16,11 @@ export interface TenonErrorFields {
   /** Seconds to wait before trying again. */
   retryAfter?: number;
   requestId?: string;
+  /** Of the turn that the error is about. */
+  responseId?: string;
+  conversationId?: string;
+  /** The lookups that had succeeded when a turn failed. */
+  lookupOutcomes?: LookupOutcome[];
 }
 
 /** Every refusal and failure that Tenon throws. Branch on `code`; `message` is for people. */

@@ -11,6 +11,21 @@ export const limits = {
   issues: 20,
 } as const;
 
+export const turnLimits = {
+  requestBytes: 16 * MEBIBYTE,
+  /** The text of a message that a user token sends. */
+  userMessageCharacters: 32_768,
+  inputItems: 5000,
+  functions: 100,
+  images: 8,
+  imageBytes: 5 * MEBIBYTE,
+  imageSidePixels: 8000,
+  approvalSeconds: 3600,
+} as const;
+
+export const imageTypes = ['image/png', 'image/jpeg', 'image/webp', 'image/gif'] as const;
+export type ImageType = (typeof imageTypes)[number];
+
 /** Writes a byte limit the way the manual does. */
 export function formatBytes(bytes: number): string {
   return bytes >= MEBIBYTE

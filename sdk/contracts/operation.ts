@@ -2,12 +2,12 @@ import type { z } from 'zod';
 
 /** What each kind of caller may do. An operation names the one role that it needs. */
 export const rolesOf = {
-  'account-key': ['account', 'build', 'execute', 'view'],
-  'manage-key': ['build', 'execute', 'view'],
-  'execute-key': ['execute', 'view'],
+  'account-key': ['account', 'build', 'execute', 'view', 'converse'],
+  'manage-key': ['build', 'execute', 'view', 'converse'],
+  'execute-key': ['execute', 'view', 'converse'],
   'builder-token': ['build', 'view'],
   'setup-token': ['setup'],
-  'user-token': ['user'],
+  'user-token': ['user', 'converse'],
 } as const;
 
 export type CallerKind = keyof typeof rolesOf;
