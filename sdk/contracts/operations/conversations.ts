@@ -19,8 +19,8 @@ const conversation = z.object({
 const rating = z.enum(['up', 'down']);
 
 const turn = z.object({
-  input: z.array(z.object({ type: z.string() })) as z.ZodType<TurnInput[]>,
-  response: z.object({ id: z.string(), status: z.string() }) as z.ZodType<AgentResponse>,
+  input: z.array(z.unknown() as z.ZodType<TurnInput>),
+  response: z.unknown().describe('A response, as /v1/responses answers it') as z.ZodType<AgentResponse>,
   feedback: rating.nullable(),
   feedbackComment: z.string().nullable(),
 });
