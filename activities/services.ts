@@ -1,11 +1,14 @@
 import type { Platform } from '../infra/platform.ts';
 import { createEgress, type Egress } from './egress/egress.ts';
+import { createModels } from './models/models.ts';
+import type { Models } from './models/types.ts';
 import { openVault, type Vault } from './vault/vault.ts';
 
 /** All that one process shares. A subject asks only for the parts that it uses. */
 export interface Services extends Platform {
   vault: Vault;
   egress: Egress;
+  models: Models;
 }
 
 /** Whatever needs closing is added to `resources`. */
@@ -15,5 +18,6 @@ export async function createServices(platform: Platform, resources: AsyncDisposa
     current: settings.TENON_MASTER_KEY!,
     previous: settings.TENON_PREVIOUS_MASTER_KEY,
   });
-  return { ...platform, egress: resources.use(createEgress(settings)), vault };
+  const egress = resources.use(createEgress(settings));
+  return { ...platform, egress, models: createModels(platform, vault, egress.account), vault };
 }

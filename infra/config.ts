@@ -31,6 +31,7 @@ const settings = z.object({
   TENON_MODEL: z.string().optional(),
   TENON_PLANNER_MODEL: z.string().optional(),
   TENON_REVIEWER_MODEL: z.string().optional(),
+  TENON_MODEL_ACCOUNTS: z.string().default(''),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_BASE_URL: httpUrl.optional(),
   ANTHROPIC_API_KEY: z.string().optional(),

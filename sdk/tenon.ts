@@ -6,6 +6,8 @@ export class Tenon extends Connection {
   readonly setLimits = this.method('set-limits');
   readonly issueKey = this.method('issue-key');
   readonly revokeKey = this.method('revoke-key');
+  readonly configureProvider = this.method('configure-provider');
+  readonly removeProvider = this.method('remove-provider');
 
   readonly tenants = {
     save: this.method('tenants/save'),

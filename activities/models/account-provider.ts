@@ -33,10 +33,23 @@ export async function providerStatus({ models }: ProviderServices, caller: Calle
   try {
     const { planner, coder, reviewer } = await models.choose(caller.accountId);
     const names = { planner: planner.name, coder: coder.name, reviewer: reviewer.name };
-    return { configured: true, source: coder.source, provider: coder.provider, model: coder.name, models: names };
+    return {
+      configured: true,
+      source: coder.source,
+      provider: coder.provider,
+      model: coder.name,
+      models: names,
+    };
   } catch (error) {
     if (!(error instanceof TenonError)) throw error;
-    return { configured: false, source: null, provider: null, model: null, models: null, message: error.message };
+    return {
+      configured: false,
+      source: null,
+      provider: null,
+      model: null,
+      models: null,
+      message: error.message,
+    };
   }
 }
 
@@ -74,7 +87,8 @@ export async function removeProvider(services: ProviderServices, caller: Caller)
       .deleteFrom('modelProviders')
       .where('accountId', '=', accountId)
       .executeTakeFirstOrThrow();
-    if (numDeletedRows) await audit(transaction, caller, { action: 'provider.removed', subjectId: accountId });
+    if (numDeletedRows)
+      await audit(transaction, caller, { action: 'provider.removed', subjectId: accountId });
   });
   return providerStatus(services, caller);
 }

@@ -42,7 +42,10 @@ function toTurn(item: HistoryItem): { role: 'user' | 'assistant'; content: Block
       return { role: 'user', content: [{ type: 'tool_result', ...result }] };
     }
     case 'message':
-      return { role: item.role === 'assistant' ? item.role : 'user', content: item.content.flatMap(toBlocks) };
+      return {
+        role: item.role === 'assistant' ? item.role : 'user',
+        content: item.content.flatMap(toBlocks),
+      };
   }
 }
 
@@ -88,7 +91,8 @@ export function toParameters(model: string, request: ModelRequest): Parameters {
   const { history, tools, format } = request;
   const start = history.findIndex((item) => item.type !== 'message' || item.role !== 'system');
   const effort = effortOf(model, request);
-  const schema = format?.type === 'json_schema' && format.strict ? transformJSONSchema(format.schema) : undefined;
+  const schema =
+    format?.type === 'json_schema' && format.strict ? transformJSONSchema(format.schema) : undefined;
   return {
     model,
     stream: true,
@@ -103,7 +107,10 @@ export function toParameters(model: string, request: ModelRequest): Parameters {
       input_schema: inputSchema as Anthropic.Tool.InputSchema,
     })),
     tool_choice: tools && toToolChoice(request),
-    thinking: effort ? { type: 'adaptive', ...(request.reasoning?.summary && { display: 'summarized' }) } : undefined,
-    output_config: effort || schema ? { effort, format: schema && { type: 'json_schema', schema } } : undefined,
+    thinking: effort
+      ? { type: 'adaptive', ...(request.reasoning?.summary && { display: 'summarized' }) }
+      : undefined,
+    output_config:
+      effort || schema ? { effort, format: schema && { type: 'json_schema', schema } } : undefined,
   };
 }

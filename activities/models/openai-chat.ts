@@ -10,7 +10,9 @@ type Parameters = OpenAI.ChatCompletionCreateParamsStreaming;
 
 /** Compatible servers stream reasoning under one of these names, and take it back under the same. */
 const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const;
-type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & { [Field in (typeof REASONING_FIELDS)[number]]?: string };
+type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & {
+  [Field in (typeof REASONING_FIELDS)[number]]?: string;
+};
 
 function toPart(part: ContentPart): OpenAI.ChatCompletionContentPart {
   if (part.type !== 'image') return { type: 'text', text: part.text };
@@ -28,7 +30,11 @@ function append(messages: Message[], item: HistoryItem): void {
     messages.push({ role: 'tool', tool_call_id: item.callId, content: item.output });
   } else if (item.type === 'tool_call') {
     const call = { name: item.name, arguments: item.arguments };
-    (assistantMessage(messages).tool_calls ??= []).push({ type: 'function', id: item.callId, function: call });
+    (assistantMessage(messages).tool_calls ??= []).push({
+      type: 'function',
+      id: item.callId,
+      function: call,
+    });
   } else if (item.type === 'reasoning') {
     Object.assign(assistantMessage(messages), { [JSON.parse(item.state)]: item.summary });
   } else if (item.role === 'assistant') {
@@ -117,7 +123,9 @@ export function connect(endpoint: Endpoint): Send {
     const calls: Calls = new Map();
     let finish: FinishReason | undefined;
     let usage: OpenAI.CompletionUsage | undefined;
-    for await (const chunk of await client.chat.completions.create(toParameters(model, request), { signal })) {
+    for await (const chunk of await client.chat.completions.create(toParameters(model, request), {
+      signal,
+    })) {
       usage = chunk.usage ?? usage;
       const choice = chunk.choices?.[0];
       const delta: Delta = choice?.delta ?? {};

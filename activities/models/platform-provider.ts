@@ -18,7 +18,10 @@ export function splitModel(text: string): { provider?: Provider; name: string } 
 
 /** The operator's models. A setting that names no provider stops the start. */
 export function readPlatformModels(settings: Settings): StageModels | undefined {
-  const read = (variable: `TENON_${'' | 'PLANNER_' | 'REVIEWER_'}MODEL`, usual?: ModelChoice): ModelChoice => {
+  const read = (
+    variable: `TENON_${'' | 'PLANNER_' | 'REVIEWER_'}MODEL`,
+    usual?: ModelChoice,
+  ): ModelChoice => {
     if (!settings[variable]) return usual!;
     const { provider = usual?.provider, name } = splitModel(settings[variable].trim());
     if (provider) return { source: 'platform', provider, name };

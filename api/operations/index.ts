@@ -1,7 +1,9 @@
 import type { operations } from '../../sdk/contracts/operations.ts';
 import type { Handlers } from '../handlers.ts';
 import { accountHandlers } from './accounts.ts';
+import { modelHandlers } from './models.ts';
 
 export const handlers: Handlers<typeof operations> = {
   ...accountHandlers,
+  ...modelHandlers,
 };

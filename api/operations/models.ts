@@ -1,4 +1,8 @@
-import { configureProvider, providerStatus, removeProvider } from '../../activities/models/account-provider.ts';
+import {
+  configureProvider,
+  providerStatus,
+  removeProvider,
+} from '../../activities/models/account-provider.ts';
 import type { modelOperations } from '../../sdk/contracts/operations/models.ts';
 import type { Handlers } from '../handlers.ts';
 

@@ -1,9 +1,11 @@
 import type { z } from 'zod';
 import { accountOperations } from './operations/accounts.ts';
+import { modelOperations } from './operations/models.ts';
 
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
   ...accountOperations,
+  ...modelOperations,
 };
 
 export type OperationName = keyof typeof operations;

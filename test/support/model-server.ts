@@ -6,13 +6,26 @@ import { newId } from '../../infra/ids.ts';
 import { parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import * as chat from './model-protocols/chat.ts';
 import * as messages from './model-protocols/messages.ts';
-import { checkCommon, Refusal, refuseIf, type Answer, type Entry, type Failure, type Protocol, type Read } from './model-protocols/protocol.ts';
+import {
+  checkCommon,
+  Refusal,
+  refuseIf,
+  type Answer,
+  type Entry,
+  type Failure,
+  type Protocol,
+  type Read,
+} from './model-protocols/protocol.ts';
 import * as responses from './model-protocols/responses.ts';
 
 export const protocols: Protocol[] = ['openai', 'openai-chat', 'anthropic'];
 
 const wires = { openai: responses, 'openai-chat': chat, anthropic: messages };
-const paths = { '/v1/responses': 'openai', '/v1/chat/completions': 'openai-chat', '/v1/messages': 'anthropic' };
+const paths = {
+  '/v1/responses': 'openai',
+  '/v1/chat/completions': 'openai-chat',
+  '/v1/messages': 'anthropic',
+};
 
 /** One request, the same for every protocol. */
 export interface ModelCall extends Read {
@@ -49,18 +62,29 @@ export interface Reply {
 
 export type Script = (call: ModelCall) => Reply | string | Promise<Reply | string>;
 
-function toCall(protocol: Protocol, raw: string, request: IncomingMessage, closed: Promise<unknown>): ModelCall {
+function toCall(
+  protocol: Protocol,
+  raw: string,
+  request: IncomingMessage,
+  closed: Promise<unknown>,
+): ModelCall {
   const body = parseJson<Record<string, unknown>>(raw);
   refuseIf(!body.stream, 'This server only streams.');
-  refuseIf(protocol === 'anthropic' && !request.headers['anthropic-version'], 'anthropic-version is required.');
+  refuseIf(
+    protocol === 'anthropic' && !request.headers['anthropic-version'],
+    'anthropic-version is required.',
+  );
   const { entries, tools } = wires[protocol].read(body);
   checkCommon({ entries, tools });
-  const said = (role: string) => entries.filter((entry) => entry.type === 'message').filter((entry) => entry.role === role);
+  const said = (role: string) =>
+    entries.filter((entry) => entry.type === 'message').filter((entry) => entry.role === role);
   const last = said('user').at(-1);
   return {
     protocol,
     model: String(body.model),
-    instructions: said('system').map(({ text }) => text).join('\n\n'),
+    instructions: said('system')
+      .map(({ text }) => text)
+      .join('\n\n'),
     prompt: last?.text ?? '',
     results: entries.slice(entries.indexOf(last!) + 1).filter((entry) => entry.type === 'result'),
     entries,
@@ -105,8 +129,8 @@ export async function startModelServer(script: Script = () => 'Hello.', apiKey =
   async function answer(protocol: Protocol, request: IncomingMessage, response: ServerResponse) {
     const closed = new Promise((resolve) => response.on('close', resolve));
     const raw = await readText(request);
-    const key = request.headers[protocol === 'anthropic' ? 'x-api-key' : 'authorization'];
-    if (key !== (protocol === 'anthropic' ? apiKey : `Bearer ${apiKey}`)) {
+    const key = request.headers.authorization?.replace('Bearer ', '') ?? request.headers['x-api-key'];
+    if (key !== apiKey) {
       return { status: 401, code: 'invalid_api_key', message: `Incorrect API key provided: ${key}` };
     }
     const call = toCall(protocol, raw, request, closed);

@@ -37,7 +37,10 @@ export const modelOperations = {
         .regex(/^[!-~]{1,4000}$/, 'A key is printable ASCII with no spaces')
         .optional(),
       /** A compatible server, in place of the provider's own. */
-      baseUrl: z.url({ protocol: /^https?$/ }).max(2000).optional(),
+      baseUrl: z
+        .url({ protocol: /^https?$/ })
+        .max(2000)
+        .optional(),
     }),
     output: status,
   },

@@ -4,15 +4,27 @@ import { tablesHolding } from '../../support/database-text.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { startTenon } from '../../support/stack.ts';
 
-const [platform, own] = await Promise.all([startModelServer(), startModelServer(undefined, 'the-account-key')]);
+const [platform, own] = await Promise.all([
+  startModelServer(),
+  startModelServer(undefined, 'the-account-key'),
+]);
 const tenon = await startTenon(
-  { ...platform.settings('openai-chat', 'qwen3:8b'), TENON_PLANNER_MODEL: 'anthropic:wise', TENON_ACCOUNT_ROUTES: `model.test=${own.url}` },
+  {
+    ...platform.settings('openai-chat', 'qwen3:8b'),
+    TENON_PLANNER_MODEL: 'anthropic:wise',
+    TENON_ACCOUNT_ROUTES: `model.test=${own.url}`,
+  },
   ['api'],
 );
 afterAll(() => Promise.all([tenon.stop(), platform.close(), own.close()]));
 const { owner, accountId, services } = tenon;
 const request = { history: [{ type: 'message', role: 'user', content: [{ type: 'text', text: 'Hi' }] }] };
-const modelsWith = (settings) => createModels({ ...services, settings: { ...services.settings, ...settings } }, services.vault, services.egress.account);
+const modelsWith = (settings) =>
+  createModels(
+    { ...services, settings: { ...services.settings, ...settings } },
+    services.vault,
+    services.egress.account,
+  );
 
 test("the platform's models serve an account that has none", async () => {
   expect(await owner.request('authoring/provider-status', {})).toEqual({
@@ -57,13 +69,19 @@ test("an account's own provider is sealed, sees nothing of the operator's, and h
   expect(own.requests[0].headers).not.toHaveProperty('openai-organization');
 
   await owner.configureProvider({ ...provider, apiKey: 'expired' });
-  await expect((await services.models.resolve(accountId)).call(request)).rejects.toMatchObject({ code: 'PROVIDER_AUTH_FAILED' });
-  await expect(services.models.resolve(accountId, 'anthropic:wise')).rejects.toMatchObject({ code: 'MODEL_NOT_CONFIGURED' });
+  await expect((await services.models.resolve(accountId)).call(request)).rejects.toMatchObject({
+    code: 'PROVIDER_AUTH_FAILED',
+  });
+  await expect(services.models.resolve(accountId, 'anthropic:wise')).rejects.toMatchObject({
+    code: 'MODEL_NOT_CONFIGURED',
+  });
   await expect(services.models.open(accountId, earlier)).rejects.toMatchObject({ code: 'MODEL_CHANGED' });
   expect(platform.requests).toEqual([]);
   expect(await owner.removeProvider()).toMatchObject({ source: 'platform' });
 });
 
 test('an account cannot name a private address that the operator has not opened', async () => {
-  await expect(owner.configureProvider({ provider: 'openai', name: 'any', baseUrl: `${platform.url}/v1` })).rejects.toMatchObject({ code: 'INVALID_REQUEST' });
+  await expect(
+    owner.configureProvider({ provider: 'openai', name: 'any', baseUrl: `${platform.url}/v1` }),
+  ).rejects.toMatchObject({ code: 'INVALID_REQUEST' });
 });

@@ -13,7 +13,9 @@ const lastRequest = () => server.requests.at(-1)!;
 const answered = (output) => [
   ...history,
   ...output,
-  ...output.filter(({ type }) => type === 'tool_call').map(({ callId }) => ({ type: 'tool_result', callId, output: 'done' })),
+  ...output
+    .filter(({ type }) => type === 'tool_call')
+    .map(({ callId }) => ({ type: 'tool_result', callId, output: 'done' })),
 ];
 
 describe.each(protocols)('%s', (provider) => {
@@ -25,26 +27,52 @@ describe.each(protocols)('%s', (provider) => {
   }
 
   test('streams items one after another, with usage', async () => {
-    server.queue.push({ reasoning: 'Hm', text: ['He', 'llo'], usage: { input: 50, cached: 30, output: 7, reasoning: 2 } });
+    server.queue.push({
+      reasoning: 'Hm',
+      text: ['He', 'llo'],
+      usage: { input: 50, cached: 30, output: 7, reasoning: 2 },
+    });
     const events = [];
-    const result = await call({ instructions: 'Be kind', history }, { onEvent: (event) => events.push(event) });
+    const result = await call(
+      { instructions: 'Be kind', history },
+      { onEvent: (event) => events.push(event) },
+    );
     expect(events.map(({ type, index }) => `${type} ${index}`)).toEqual([
-      'item_started 0', 'reasoning_delta 0', 'item_done 0', 'item_started 1', 'text_delta 1', 'text_delta 1', 'item_done 1',
+      'item_started 0',
+      'reasoning_delta 0',
+      'item_done 0',
+      'item_started 1',
+      'text_delta 1',
+      'text_delta 1',
+      'item_done 1',
     ]);
     expect(outputText(result.output)).toBe('Hello');
-    expect(result).toMatchObject({ finish: 'stop', usage: { inputTokens: 50, cachedInputTokens: 30, outputTokens: 7, reasoningTokens: 2 } });
+    expect(result).toMatchObject({
+      finish: 'stop',
+      usage: { inputTokens: 50, cachedInputTokens: 30, outputTokens: 7, reasoningTokens: 2 },
+    });
     expect(lastRequest()).toMatchObject({ instructions: 'Be kind', prompt: 'Hi' });
     expect(lastRequest().body.store).toBe(provider === 'anthropic' ? undefined : false);
   });
 
   test('aliases names and schemas both ways, and keeps long integers', async () => {
     const tools = [
-      { name: 'crm.find people', inputSchema: { type: 'object', properties: { $top: { type: 'integer', maximum: 2n ** 63n }, tags: { type: 'array' } } } },
+      {
+        name: 'crm.find people',
+        inputSchema: {
+          type: 'object',
+          properties: { $top: { type: 'integer', maximum: 2n ** 63n }, tags: { type: 'array' } },
+        },
+      },
       { name: 'either', inputSchema: { anyOf: [{ type: 'string' }, { type: 'number' }] } },
     ];
     server.queue.push(({ tools: [first] }) => ({
       toolCalls: [
-        { name: first.name, arguments: { [Object.keys(first.schema.properties)[0]]: 9007199254740993n }, id: `odd.id:${'x'.repeat(70)}` },
+        {
+          name: first.name,
+          arguments: { [Object.keys(first.schema.properties)[0]]: 9007199254740993n },
+          id: `odd.id:${'x'.repeat(70)}`,
+        },
         { name: 'either', arguments: { input: 'a' } },
       ],
     }));
@@ -54,14 +82,24 @@ describe.each(protocols)('%s', (provider) => {
       { name: 'crm.find people', arguments: '{"$top":9007199254740993}' },
       { name: 'either', arguments: '"a"' },
     ]);
-    await call({ history: answered(output), tools, toolChoice: { name: 'crm.find people' }, reasoning: { effort: 'low' } });
+    await call({
+      history: answered(output),
+      tools,
+      toolChoice: { name: 'crm.find people' },
+      reasoning: { effort: 'low' },
+    });
     expect(lastRequest().results).toHaveLength(2);
     expect(lastRequest().raw).toContain('9007199254740993');
   });
 
   test('reads empty arguments as an empty object, and carries on after malformed ones', async () => {
     const tools = [{ name: 'list', inputSchema: { type: 'object' } }];
-    server.queue.push({ toolCalls: [{ name: 'list', arguments: '' }, { name: 'list', arguments: '{"a":' }] });
+    server.queue.push({
+      toolCalls: [
+        { name: 'list', arguments: '' },
+        { name: 'list', arguments: '{"a":' },
+      ],
+    });
     const { output } = await call({ history, tools });
     expect(output.map(readArguments)).toMatchObject([{ ok: true, input: {} }, { ok: false }]);
     expect((await call({ history: answered(output), tools })).finish).toBe('stop');
@@ -81,35 +119,75 @@ describe.each(protocols)('%s', (provider) => {
 
   test('sends images', async () => {
     const images = ['data:image/png;base64,AAAA', 'https://images.example.test/a.png'];
-    await call({ history: [{ type: 'message', role: 'user', content: images.map((url) => ({ type: 'image', url })) }] });
+    await call({
+      history: [{ type: 'message', role: 'user', content: images.map((url) => ({ type: 'image', url })) }],
+    });
     expect(lastRequest().entries).toMatchObject([{ images }]);
   });
 
-  test.each([usualName, 'gpt-4.1', 'claude-haiku-4-5'])('leaves out the options that %s refuses', async (name) => {
-    const options = { temperature: 0.2, topP: 0.9, maxOutputTokens: 5, reasoning: { effort: 'medium' }, format: { type: 'json_object' } };
-    await call({ history, ...options, tools: [], toolChoice: 'auto', cacheKey: 'k'.repeat(100) }, {}, { name });
-    expect(lastRequest().raw.includes('medium')).toBe(name === usualName || (provider === 'anthropic' && name === 'gpt-4.1'));
-  });
+  test.each([usualName, 'gpt-4.1', 'claude-haiku-4-5'])(
+    'leaves out the options that %s refuses',
+    async (name) => {
+      const options = {
+        temperature: 0.2,
+        topP: 0.9,
+        maxOutputTokens: 5,
+        reasoning: { effort: 'medium' },
+        format: { type: 'json_object' },
+      };
+      await call(
+        { history, ...options, tools: [], toolChoice: 'auto', cacheKey: 'k'.repeat(100) },
+        {},
+        { name },
+      );
+      expect(lastRequest().raw.includes('medium')).toBe(
+        name === usualName || (provider === 'anthropic' && name === 'gpt-4.1'),
+      );
+    },
+  );
 
   test('asks for prompt caching and structured output', async () => {
-    const schema = { type: 'object', properties: { verdict: { type: 'string' } }, required: ['verdict'], additionalProperties: false };
+    const schema = {
+      type: 'object',
+      properties: { verdict: { type: 'string' } },
+      required: ['verdict'],
+      additionalProperties: false,
+    };
     for (const strict of [true, false]) {
-      await call({ history, cacheKey: 'conversation', format: { type: 'json_schema', name: 'answer', schema, strict } });
+      await call({
+        history,
+        cacheKey: 'conversation',
+        format: { type: 'json_schema', name: 'answer', schema, strict },
+      });
       expect(lastRequest().raw).toContain('verdict');
-      expect(lastRequest().body).toHaveProperty(provider === 'anthropic' ? 'cache_control' : 'prompt_cache_key');
+      expect(lastRequest().body).toHaveProperty(
+        provider === 'anthropic' ? 'cache_control' : 'prompt_cache_key',
+      );
     }
   });
 
   test('reports a cut reply and a refusal', async () => {
     server.queue.push({ text: '{"a', finish: 'length' }, { refusal: 'No.' });
-    expect([(await call({ history })).finish, (await call({ history })).finish]).toEqual(['length', 'refusal']);
+    expect([(await call({ history })).finish, (await call({ history })).finish]).toEqual([
+      'length',
+      'refusal',
+    ]);
   });
 
   test.each([
     [{ error: { status: 429, retryAfter: 7 } }, { code: 'PROVIDER_RATE_LIMITED', retryAfter: 7 }],
-    [{ error: { status: 529, retryAfter: 'Wed, 21 Oct 2015 07:28:00 GMT' } }, { code: 'PROVIDER_UNAVAILABLE', retryAfter: 0 }],
-    [{ error: { status: 404, message: 'No such model.' } }, { code: 'PROVIDER_REJECTED', message: expect.stringContaining('404: No such model.') }],
-    [{ error: { status: 400, message: 'prompt is too long: 300000 tokens' } }, { code: 'CONTEXT_LENGTH_EXCEEDED' }],
+    [
+      { error: { status: 529, retryAfter: 'Wed, 21 Oct 2015 07:28:00 GMT' } },
+      { code: 'PROVIDER_UNAVAILABLE', retryAfter: 0 },
+    ],
+    [
+      { error: { status: 404, message: 'No such model.' } },
+      { code: 'PROVIDER_REJECTED', message: expect.stringContaining('404: No such model.') },
+    ],
+    [
+      { error: { status: 400, message: 'prompt is too long: 300000 tokens' } },
+      { code: 'CONTEXT_LENGTH_EXCEEDED' },
+    ],
     [{ text: 'Hal', after: 'drop' }, { code: 'PROVIDER_UNAVAILABLE' }],
     [{ text: 'Hal', after: 'error' }, { code: 'PROVIDER_UNAVAILABLE' }],
   ])('names the failure %j, after one request', async (reply, expected) => {

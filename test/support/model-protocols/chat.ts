@@ -1,5 +1,14 @@
 import { newId } from '../../../infra/ids.ts';
-import { checkOpenAi, halves, refuseIf, refuseUnknown, toMessage, type Answer, type Entry, type Read } from './protocol.ts';
+import {
+  checkOpenAi,
+  halves,
+  refuseIf,
+  refuseUnknown,
+  toMessage,
+  type Answer,
+  type Entry,
+  type Read,
+} from './protocol.ts';
 
 export { openAiError as error } from './protocol.ts';
 
@@ -9,12 +18,18 @@ const FIELDS =
 
 function toEntries(message, previous): Entry[] {
   if (message.role === 'tool') {
-    refuseIf(previous?.role !== 'tool' && !previous?.tool_calls, "A 'tool' message must answer 'tool_calls'.");
+    refuseIf(
+      previous?.role !== 'tool' && !previous?.tool_calls,
+      "A 'tool' message must answer 'tool_calls'.",
+    );
     return [{ type: 'result', callId: message.tool_call_id, output: message.content }];
   }
   refuseIf(previous?.tool_calls, "A message with 'tool_calls' must be followed by tool messages.");
   refuseIf(message.content === null && !message.tool_calls, 'content is required.');
-  refuseIf(message.tool_calls?.some(({ id }) => id.length > 40), 'A tool call id is too long.');
+  refuseIf(
+    message.tool_calls?.some(({ id }) => id.length > 40),
+    'A tool call id is too long.',
+  );
   return [
     ...(message.reasoning_content ? [{ type: 'reasoning', state: message.reasoning_content }] : []),
     ...(message.content ? [toMessage(message.role, message.content, (part) => part.image_url?.url)] : []),
@@ -25,18 +40,31 @@ function toEntries(message, previous): Entry[] {
 export function read(body): Read {
   refuseUnknown(body, FIELDS);
   refuseIf(body.tools?.length === 0 || body.tools?.length > 128, 'tools must hold 1 to 128 items.');
-  refuseIf(!body.tools && ('tool_choice' in body || 'parallel_tool_calls' in body), "That option needs 'tools'.");
+  refuseIf(
+    !body.tools && ('tool_choice' in body || 'parallel_tool_calls' in body),
+    "That option needs 'tools'.",
+  );
   refuseIf(body.tools && body.reasoning_effort, 'Function tools with reasoning_effort are not supported.');
   const entries = body.messages.flatMap((message, index) => toEntries(message, body.messages[index - 1]));
-  const tools = (body.tools ?? []).map(({ function: { name, description, parameters } }) => ({ name, description, schema: parameters }));
+  const tools = (body.tools ?? []).map(({ function: { name, description, parameters } }) => ({
+    name,
+    description,
+    schema: parameters,
+  }));
   checkOpenAi(body, { entries, tools }, body.response_format?.type);
   return { entries, tools };
 }
 
 export async function* stream(answer: Answer, body) {
-  const head = { id: newId('chatcmpl'), object: 'chat.completion.chunk', created: Math.floor(Date.now() / 1000), model: answer.model };
+  const head = {
+    id: newId('chatcmpl'),
+    object: 'chat.completion.chunk',
+    created: Math.floor(Date.now() / 1000),
+    model: answer.model,
+  };
   const data = (fields: object) => `data: ${JSON.stringify({ ...head, ...fields })}\n\n`;
-  const chunk = (delta: object, reason: string | null = null) => data({ choices: [{ index: 0, delta, finish_reason: reason }] });
+  const chunk = (delta: object, reason: string | null = null) =>
+    data({ choices: [{ index: 0, delta, finish_reason: reason }] });
 
   yield chunk({ role: 'assistant', content: '' });
   if (answer.reasoning) yield chunk({ reasoning_content: answer.reasoning });

@@ -58,16 +58,21 @@ export function* nodesOf(schema): Generator<Record<string, unknown>> {
 export function checkCommon({ entries, tools }: Read) {
   refuseIf(entries.length === 0, 'At least one message is required.');
   const calls = entries.filter((entry) => entry.type === 'call');
-  for (const { name } of [...tools, ...calls]) refuseIf(!/^[\w-]{1,64}$/.test(name), `Invalid tool name '${name}'.`);
+  for (const { name } of [...tools, ...calls])
+    refuseIf(!/^[\w-]{1,64}$/.test(name), `Invalid tool name '${name}'.`);
   refuseIf(new Set(tools.map(({ name }) => name)).size < tools.length, 'Tool names must be unique.');
   for (const { name, schema } of tools) {
     const isUnion = ['anyOf', 'oneOf', 'allOf'].some((keyword) => keyword in schema);
-    refuseIf(schema.type !== 'object' || isUnion, `The schema of '${name}' must be a plain object at its root.`);
+    refuseIf(
+      schema.type !== 'object' || isUnion,
+      `The schema of '${name}' must be a plain object at its root.`,
+    );
   }
   const open = new Set<string>();
   for (const entry of entries) {
     if (entry.type === 'call') open.add(entry.callId);
-    if (entry.type === 'result') refuseIf(!open.delete(entry.callId), `No tool call found for ${entry.callId}.`);
+    if (entry.type === 'result')
+      refuseIf(!open.delete(entry.callId), `No tool call found for ${entry.callId}.`);
     if (entry.type === 'message' && entry.role === 'user' && open.size > 0) break;
   }
   refuseIf(open.size > 0, `No tool output found for ${[...open]}.`);
@@ -88,7 +93,9 @@ export function checkOpenAi(body, { entries, tools }: Read, format: string | und
 }
 
 export function openAiError({ status, message, code }: Failure) {
-  return { error: { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', code: code ?? null } };
+  return {
+    error: { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', code: code ?? null },
+  };
 }
 
 export function toMessage(role: string, content, imageOf): Entry {

@@ -1,5 +1,16 @@
 import { newId } from '../../../infra/ids.ts';
-import { checkOpenAi, event, halves, refuseIf, refuseUnknown, SIGNATURE, toMessage, type Answer, type Entry, type Read } from './protocol.ts';
+import {
+  checkOpenAi,
+  event,
+  halves,
+  refuseIf,
+  refuseUnknown,
+  SIGNATURE,
+  toMessage,
+  type Answer,
+  type Entry,
+  type Read,
+} from './protocol.ts';
 
 export { openAiError as error } from './protocol.ts';
 
@@ -8,8 +19,10 @@ const FIELDS =
   'prompt_cache_key reasoning include temperature top_p metadata user truncation';
 
 function toEntry(item, next): Entry {
-  if (item.type === 'function_call') return { type: 'call', callId: item.call_id, name: item.name, arguments: item.arguments };
-  if (item.type === 'function_call_output') return { type: 'result', callId: item.call_id, output: item.output };
+  if (item.type === 'function_call')
+    return { type: 'call', callId: item.call_id, name: item.name, arguments: item.arguments };
+  if (item.type === 'function_call_output')
+    return { type: 'result', callId: item.call_id, output: item.output };
   if (item.type === 'reasoning') {
     refuseIf(item.encrypted_content !== SIGNATURE, 'The encrypted content could not be verified.');
     const isFollowed = ['function_call', 'reasoning'].includes(next?.type) || next?.role === 'assistant';
@@ -17,7 +30,10 @@ function toEntry(item, next): Entry {
     return { type: 'reasoning', state: item.encrypted_content };
   }
   const allowed = item.role === 'assistant' ? ['output_text', 'refusal'] : ['input_text', 'input_image'];
-  refuseIf(Array.isArray(item.content) && item.content.some((part) => !allowed.includes(part.type)), 'Invalid content type.');
+  refuseIf(
+    Array.isArray(item.content) && item.content.some((part) => !allowed.includes(part.type)),
+    'Invalid content type.',
+  );
   return toMessage(item.role, item.content, (part) => part.image_url);
 }
 
@@ -25,29 +41,48 @@ export function read(body): Read {
   refuseUnknown(body, FIELDS);
   refuseIf(body.max_output_tokens < 16, 'max_output_tokens is below the minimum of 16.');
   const input = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : body.input;
-  refuseIf(input.some((item) => item.call_id?.length > 64), 'call_id is too long.');
+  refuseIf(
+    input.some((item) => item.call_id?.length > 64),
+    'call_id is too long.',
+  );
   const entries = input.map((item, index) => toEntry(item, input[index + 1]));
-  const tools = (body.tools ?? []).map(({ name, description, parameters }) => ({ name, description, schema: parameters }));
+  const tools = (body.tools ?? []).map(({ name, description, parameters }) => ({
+    name,
+    description,
+    schema: parameters,
+  }));
   checkOpenAi(body, { entries, tools }, body.text?.format?.type);
-  if (body.instructions) entries.unshift({ type: 'message', role: 'system', text: body.instructions, images: [] });
+  if (body.instructions)
+    entries.unshift({ type: 'message', role: 'system', text: body.instructions, images: [] });
   return { entries, tools };
 }
 
 export async function* stream(answer: Answer) {
   const output: object[] = [];
   let sequence = 0;
-  const emit = (type: string, fields: object) => event({ type: `response.${type}`, sequence_number: sequence++, ...fields });
+  const emit = (type: string, fields: object) =>
+    event({ type: `response.${type}`, sequence_number: sequence++, ...fields });
   const about = (item) => ({ item_id: item.id, output_index: output.length });
   const added = (item) => emit('output_item.added', { output_index: output.length, item });
   const done = (item) => emit('output_item.done', { output_index: output.push(item) - 1, item });
-  const response = { id: newId('resp'), object: 'response', created_at: Math.floor(Date.now() / 1000), model: answer.model, output };
+  const response = {
+    id: newId('resp'),
+    object: 'response',
+    created_at: Math.floor(Date.now() / 1000),
+    model: answer.model,
+    output,
+  };
 
   yield emit('created', { response: { ...response, status: 'in_progress' } });
   if (answer.reasoning !== undefined) {
     const item = { type: 'reasoning', id: newId('rs'), summary: [] };
     yield added(item);
     yield emit('reasoning_summary_text.delta', { ...about(item), summary_index: 0, delta: answer.reasoning });
-    yield done({ ...item, summary: [{ type: 'summary_text', text: answer.reasoning }], encrypted_content: SIGNATURE });
+    yield done({
+      ...item,
+      summary: [{ type: 'summary_text', text: answer.reasoning }],
+      encrypted_content: SIGNATURE,
+    });
   }
   if (answer.text || answer.refusal) {
     const item = { type: 'message', id: newId('msg'), role: 'assistant', status: 'in_progress', content: [] };
@@ -59,13 +94,16 @@ export async function* stream(answer: Answer) {
       part[field] += delta;
       yield emit(`${type}.delta`, { ...place, delta });
     }
-    yield emit(`${type}.done`, { ...place, [field]: part[field] }) + emit('content_part.done', { ...place, part });
+    yield (
+      emit(`${type}.done`, { ...place, [field]: part[field] }) + emit('content_part.done', { ...place, part })
+    );
     yield done({ ...item, status: 'completed', content: [part] });
   }
   for (const call of answer.calls) {
     const item = { type: 'function_call', id: newId('fc'), call_id: call.id, name: call.name, arguments: '' };
     yield added(item);
-    for (const delta of halves(call.arguments)) yield emit('function_call_arguments.delta', { ...about(item), delta });
+    for (const delta of halves(call.arguments))
+      yield emit('function_call_arguments.delta', { ...about(item), delta });
     yield done({ ...item, status: 'completed', arguments: call.arguments });
   }
   const status = answer.isCut ? 'incomplete' : 'completed';
