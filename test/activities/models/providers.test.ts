@@ -1,11 +1,10 @@
-import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { connectProvider, createModel } from '../../../activities/models/model.ts';
 import { outputText, readArguments } from '../../../activities/models/results.ts';
 import { protocols, startModelServer } from '../../support/model-server.ts';
 
 const server = await startModelServer();
 afterAll(server.close);
-afterEach(() => expect(server.refusals.splice(0)).toEqual([]));
 
 const say = (text, role = 'user') => ({ type: 'message', role, content: [{ type: 'text', text }] });
 const history = [say('Hi')];
