@@ -19,7 +19,7 @@ const subjectRows: string[][] = [
   ['conversations', 'generation'],
   ['agents'],
   ['implementations'],
-  ['executor', 'applications', 'documentation', 'models', 'webhooks'],
+  ['executor', 'applications', 'documentation', 'models', 'webhooks', 'members'],
   ['gateway'],
   ['accounts', 'egress', 'vault', 'sandbox', 'calls', 'openapi'],
 ];

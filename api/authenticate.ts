@@ -3,6 +3,8 @@ import type { Caller } from '../activities/accounts/caller.ts';
 import { verifyToken } from '../activities/accounts/tokens.ts';
 import type { Services } from '../activities/services.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
+import { SESSION_PREFIX } from '../sdk/contracts/operations/members.ts';
+import { verifySession } from './sign-in/session.ts';
 
 export function bearerToken(request: IncomingMessage): string {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
@@ -11,5 +13,8 @@ export function bearerToken(request: IncomingMessage): string {
 }
 
 export function authenticate(services: Services, request: IncomingMessage): Promise<Caller> {
-  return verifyToken(services, bearerToken(request));
+  const token = bearerToken(request);
+  if (token.startsWith(SESSION_PREFIX))
+    return verifySession(services, request, token.slice(SESSION_PREFIX.length));
+  return verifyToken(services, token);
 }

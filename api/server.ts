@@ -10,6 +10,7 @@ import { answerErrors } from './errors.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { pageRoutes } from './pages.ts';
+import { signInRoutes } from './sign-in/routes.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -24,6 +25,7 @@ function createApp(services: Services): Express {
   });
   app.use(operationRoutes(services));
 
+  app.use(signInRoutes(services));
   app.use(pageRoutes());
 
   app.get('/healthz', (_request, response) => sendJson(response, { ok: true }));

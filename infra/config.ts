@@ -24,6 +24,18 @@ const settings = z.object({
   TENON_PREVIOUS_MASTER_KEY: secret.optional(),
   TENON_OWNER_KEY: secret.regex(/^[!-~]+$/, 'must be printable ASCII with no spaces').optional(),
 
+  TENON_SMTP_URL: z.url({ protocol: /^smtps?$/ }).optional(),
+  TENON_MAIL_FROM: z.string().optional(),
+  TENON_GOOGLE_CLIENT_ID: z.string().optional(),
+  TENON_GOOGLE_CLIENT_SECRET: z.string().optional(),
+  TENON_GITHUB_CLIENT_ID: z.string().optional(),
+  TENON_GITHUB_CLIENT_SECRET: z.string().optional(),
+  TENON_TRUSTED_PROXIES: z
+    .string()
+    .transform((list) => list.split(',').map((entry) => entry.trim()))
+    .pipe(z.array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be IP addresses or ranges')))
+    .default([]),
+
   TENON_TENANT_ROUTES: z.string().default(''),
   TENON_ACCOUNT_ROUTES: z.string().default(''),
   TENON_RATE_LIMIT: z.coerce.number().positive().default(500),
@@ -31,7 +43,6 @@ const settings = z.object({
   TENON_MODEL: z.string().optional(),
   TENON_PLANNER_MODEL: z.string().optional(),
   TENON_REVIEWER_MODEL: z.string().optional(),
-  TENON_MODEL_ACCOUNTS: z.string().default(''),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_BASE_URL: httpUrl.optional(),
   ANTHROPIC_API_KEY: z.string().optional(),

@@ -24,7 +24,10 @@ export function ensureFirstAccount({
       .executeTakeFirst();
     const accountId = existing?.id ?? newId('acc');
     if (!existing)
-      await transaction.insertInto('accounts').values({ id: accountId, name: 'My account' }).execute();
+      await transaction
+        .insertInto('accounts')
+        .values({ id: accountId, name: 'My account', plan: 'platform-model' })
+        .execute();
 
     const token = settings.TENON_OWNER_KEY;
     const isKnown = token

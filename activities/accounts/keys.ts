@@ -4,7 +4,7 @@ import type { Platform } from '../../infra/platform.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { audit } from './audit.ts';
-import type { Caller } from './caller.ts';
+import { requireRole, type Caller } from './caller.ts';
 import { ensureTenant } from './tenants.ts';
 import { mintToken } from './tokens.ts';
 
@@ -20,6 +20,8 @@ export function issueKey(
       'A manage or execute key needs a tenantId, and an account key takes none.',
     );
   }
+  // An account key can do all that an owner can.
+  if (role === 'account') requireRole(caller, 'own');
   return db.transaction().execute(async (transaction) => {
     const { accountId } = caller;
     await ensureTenant(transaction, accountId, tenantId);

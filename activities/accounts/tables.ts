@@ -1,9 +1,16 @@
 import type { Generated } from 'kysely';
 import type { CallerKind } from '../../sdk/contracts/operation.ts';
+import type { Plan } from '../../sdk/contracts/operations/members.ts';
 
 declare module '../../infra/database/database.ts' {
   interface Tables {
-    accounts: { id: string; name: string; active: Generated<boolean>; createdAt: Generated<Date> };
+    accounts: {
+      id: string;
+      name: string;
+      plan: Generated<Plan>;
+      active: Generated<boolean>;
+      createdAt: Generated<Date>;
+    };
     tenants: {
       accountId: string;
       id: string;

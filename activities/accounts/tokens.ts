@@ -41,6 +41,10 @@ export async function mintToken(db: Database, request: TokenRequest): Promise<Mi
   return { ...row, token };
 }
 
+export function requireActive(account: { active: boolean }): void {
+  if (!account.active) throw new TenonError('PRODUCT_INACTIVE', "This account's product is not active.");
+}
+
 const FIND_CALLER = `
   select t.id, t.kind, t.account_id as "accountId", t.tenant_id as "tenantId", t.scope, a.active
   from tokens t join accounts a on a.id = t.account_id
@@ -53,7 +57,7 @@ export async function verifyToken({ prepared }: Platform, token: string): Promis
   ]);
   if (!row) throw new TenonError('UNAUTHORIZED', 'This key or token is unknown, revoked or expired.');
   const { active, scope, ...caller } = row;
-  if (!active) throw new TenonError('PRODUCT_INACTIVE', "This account's product is not active.");
+  requireActive({ active });
   return { ...caller, scope: parseJson<Scope>(scope) };
 }
 

@@ -25,36 +25,72 @@ async function requireOperator(db: Database, caller: Caller): Promise<void> {
 
 export async function listAccounts({ db }: Platform, { accountId }: Caller): Promise<Account[]> {
   const operates = accountId === (await firstAccountId(db));
-  const rows = await db.selectFrom('accounts').selectAll().$if(!operates, (query) => query.where('id', '=', accountId)).orderBy('id').execute();
+  const rows = await db
+    .selectFrom('accounts')
+    .selectAll()
+    .$if(!operates, (query) => query.where('id', '=', accountId))
+    .orderBy('id')
+    .execute();
   return rows.map(toAccount);
 }
 
-export function renameAccount({ db }: Platform, caller: Caller, input: Input<'accounts/rename'>): Promise<{ ok: true }> {
+export function renameAccount(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'accounts/rename'>,
+): Promise<{ ok: true }> {
   return db.transaction().execute(async (transaction) => {
     await transaction.updateTable('accounts').set(input).where('id', '=', caller.accountId).execute();
-    await audit(transaction, caller, { action: 'account.renamed', subjectId: caller.accountId, details: input });
+    await audit(transaction, caller, {
+      action: 'account.renamed',
+      subjectId: caller.accountId,
+      details: input,
+    });
     return { ok: true };
   });
 }
 
-export async function createAccount(platform: Platform, caller: Caller, { ownerEmail, ...fields }: Input<'accounts/create'>): Promise<Output<'accounts/create'>> {
+export async function createAccount(
+  platform: Platform,
+  caller: Caller,
+  { ownerEmail, ...fields }: Input<'accounts/create'>,
+): Promise<Output<'accounts/create'>> {
   await requireOperator(platform.db, caller);
   const id = newId('acc');
   const row = await platform.db.transaction().execute(async (transaction) => {
     await audit(transaction, caller, { action: 'account.created', subjectId: id, details: fields });
-    return transaction.insertInto('accounts').values({ id, ...fields }).returningAll().executeTakeFirstOrThrow();
+    return transaction
+      .insertInto('accounts')
+      .values({ id, ...fields })
+      .returningAll()
+      .executeTakeFirstOrThrow();
   });
-  const invitation = await invite(platform, { ...caller, accountId: id }, { email: ownerEmail, role: 'owner' });
+  const invitation = await invite(
+    platform,
+    { ...caller, accountId: id },
+    { email: ownerEmail, role: 'owner' },
+  );
   return { ...toAccount(row), invitation };
 }
 
-export async function setPlan({ db }: Platform, caller: Caller, { id, ...terms }: Input<'accounts/set-plan'>): Promise<{ ok: true }> {
+export async function setPlan(
+  { db }: Platform,
+  caller: Caller,
+  { id, ...terms }: Input<'accounts/set-plan'>,
+): Promise<{ ok: true }> {
   await requireOperator(db, caller);
   if (id === caller.accountId && !terms.active) {
-    throw new TenonError('CONFLICT', 'The first account stays active, since no other could switch it on again.');
+    throw new TenonError(
+      'CONFLICT',
+      'The first account stays active, since no other could switch it on again.',
+    );
   }
   return db.transaction().execute(async (transaction) => {
-    const { numUpdatedRows } = await transaction.updateTable('accounts').set(terms).where('id', '=', id).executeTakeFirst();
+    const { numUpdatedRows } = await transaction
+      .updateTable('accounts')
+      .set(terms)
+      .where('id', '=', id)
+      .executeTakeFirst();
     if (numUpdatedRows === 0n) throw new TenonError('NOT_FOUND', 'There is no such account.');
     await audit(transaction, caller, { action: 'account.plan-set', subjectId: id, details: terms });
     return { ok: true };

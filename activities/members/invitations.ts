@@ -12,9 +12,17 @@ import { hasOwner, lockTeam } from './members.ts';
 export type Invitation = Selectable<Tables['invitations']> & { accountName: string };
 type Terms = Pick<Invitation, 'accountId' | 'email' | 'role' | 'provesEmail'>;
 
-async function saveInvitation({ db, settings }: Platform, terms: Terms): Promise<SentInvitation & { url: string }> {
+async function saveInvitation(
+  { db, settings }: Platform,
+  terms: Terms,
+): Promise<SentInvitation & { url: string }> {
   const token = newToken('invitation');
-  const row = { ...terms, id: newId('inv'), hash: sha256(token), expiresAt: sql<Date>`now() + interval '7 days'` };
+  const row = {
+    ...terms,
+    id: newId('inv'),
+    hash: sha256(token),
+    expiresAt: sql<Date>`now() + interval '7 days'`,
+  };
   const { expiresAt, ...saved } = await db
     .insertInto('invitations')
     .values(row)
@@ -31,7 +39,11 @@ export async function ownerLink(platform: Platform, accountId: string): Promise<
 }
 
 /** With a mail server the link goes only to its address, which it then proves. Without one, the inviter passes it on. */
-export async function invite(platform: Platform, actor: Actor, { email, role }: Input<'members/invite'>): Promise<SentInvitation> {
+export async function invite(
+  platform: Platform,
+  actor: Actor,
+  { email, role }: Input<'members/invite'>,
+): Promise<SentInvitation> {
   const { db, settings, log } = platform;
   const { accountId } = actor;
   const member = await db
@@ -45,15 +57,30 @@ export async function invite(platform: Platform, actor: Actor, { email, role }: 
 
   const save = (provesEmail: boolean): ReturnType<typeof saveInvitation> =>
     db.transaction().execute(async (transaction) => {
-      const saved = await saveInvitation({ ...platform, db: transaction }, { accountId, email, role, provesEmail });
-      await audit(transaction, actor, { action: 'member.invited', subjectId: saved.id, details: { email, role } });
+      const saved = await saveInvitation(
+        { ...platform, db: transaction },
+        { accountId, email, role, provesEmail },
+      );
+      await audit(transaction, actor, {
+        action: 'member.invited',
+        subjectId: saved.id,
+        details: { email, role },
+      });
       return saved;
     });
   if (!settings.TENON_SMTP_URL) return save(false);
 
   const invitation = await save(true);
-  const { name } = await db.selectFrom('accounts').select('name').where('id', '=', accountId).executeTakeFirstOrThrow();
-  const paragraphs = [`You are invited to join ${name} on Tenon, with the ${role} role.`, invitation.url, 'The link works once, for seven days.'];
+  const { name } = await db
+    .selectFrom('accounts')
+    .select('name')
+    .where('id', '=', accountId)
+    .executeTakeFirstOrThrow();
+  const paragraphs = [
+    `You are invited to join ${name} on Tenon, with the ${role} role.`,
+    invitation.url,
+    'The link works once, for seven days.',
+  ];
   try {
     await sendMail(settings, { to: email, subject: `Join ${name} on Tenon`, paragraphs });
     return { ...invitation, url: null };
@@ -64,7 +91,10 @@ export async function invite(platform: Platform, actor: Actor, { email, role }: 
   }
 }
 
-export async function findInvitation(db: Database, token: string | null | undefined): Promise<Invitation | undefined> {
+export async function findInvitation(
+  db: Database,
+  token: string | null | undefined,
+): Promise<Invitation | undefined> {
   if (!token) return undefined;
   return db
     .selectFrom('invitations')
@@ -76,11 +106,18 @@ export async function findInvitation(db: Database, token: string | null | undefi
     .executeTakeFirst();
 }
 
-export function invites(invitation: Invitation | undefined, email: string | undefined): invitation is Invitation {
+export function invites(
+  invitation: Invitation | undefined,
+  email: string | undefined,
+): invitation is Invitation {
   return invitation !== undefined && (invitation.email === null || invitation.email === email);
 }
 
-export function acceptInvitation(db: Database, token: string | undefined, person: { id: string; email: string }): Promise<{ accountId: string }> {
+export function acceptInvitation(
+  db: Database,
+  token: string | undefined,
+  person: { id: string; email: string },
+): Promise<{ accountId: string }> {
   return db.transaction().execute(async (transaction) => {
     const found = await findInvitation(transaction, token);
     if (found) await lockTeam(transaction, found.accountId);
@@ -95,8 +132,16 @@ export function acceptInvitation(db: Database, token: string | undefined, person
       .where('accountId', '=', accountId)
       .where((is) => is.or([is('id', '=', id), ...(role === 'owner' ? [is('email', 'is', null)] : [])]))
       .execute();
-    await transaction.insertInto('members').values({ accountId, personId: person.id, role }).onConflict((conflict) => conflict.doNothing()).execute();
-    await audit(transaction, { accountId, kind: role, id: person.id }, { action: 'member.joined', subjectId: person.id, details: { role } });
+    await transaction
+      .insertInto('members')
+      .values({ accountId, personId: person.id, role })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    await audit(
+      transaction,
+      { accountId, kind: role, id: person.id },
+      { action: 'member.joined', subjectId: person.id, details: { role } },
+    );
     return { accountId };
   });
 }

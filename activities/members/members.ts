@@ -29,7 +29,11 @@ export async function memberCaller(db: Database, personId: string, accountId: st
 }
 
 export async function hasOwner(db: Database, accountId: string): Promise<boolean> {
-  const owners = db.selectFrom('members').select('personId').where('accountId', '=', accountId).where('role', '=', 'owner');
+  const owners = db
+    .selectFrom('members')
+    .select('personId')
+    .where('accountId', '=', accountId)
+    .where('role', '=', 'owner');
   return (await owners.limit(1).executeTakeFirst()) !== undefined;
 }
 
@@ -56,10 +60,19 @@ export async function listMembers({ db }: Platform, { accountId }: Caller): Prom
 
 /** Changes to one account's team take turns, so that two owners cannot each remove the other. */
 export async function lockTeam(transaction: Database, accountId: string): Promise<void> {
-  await transaction.selectFrom('accounts').select('id').where('id', '=', accountId).forNoKeyUpdate().execute();
+  await transaction
+    .selectFrom('accounts')
+    .select('id')
+    .where('id', '=', accountId)
+    .forNoKeyUpdate()
+    .execute();
 }
 
-function changeTeam(db: Database, { accountId }: Caller, change: (transaction: Database) => Promise<void>): Promise<{ ok: true }> {
+function changeTeam(
+  db: Database,
+  { accountId }: Caller,
+  change: (transaction: Database) => Promise<void>,
+): Promise<{ ok: true }> {
   return db.transaction().execute(async (transaction) => {
     await lockTeam(transaction, accountId);
     const hadOwner = await hasOwner(transaction, accountId);
@@ -71,7 +84,11 @@ function changeTeam(db: Database, { accountId }: Caller, change: (transaction: D
   });
 }
 
-export function setMemberRole({ db }: Platform, caller: Caller, { id, role }: Input<'members/set-role'>): Promise<{ ok: true }> {
+export function setMemberRole(
+  { db }: Platform,
+  caller: Caller,
+  { id, role }: Input<'members/set-role'>,
+): Promise<{ ok: true }> {
   return changeTeam(db, caller, async (transaction) => {
     const { numUpdatedRows } = await transaction
       .updateTable('members')
@@ -84,12 +101,30 @@ export function setMemberRole({ db }: Platform, caller: Caller, { id, role }: In
   });
 }
 
-export function removeMember({ db }: Platform, caller: Caller, { id }: Input<'members/remove'>): Promise<{ ok: true }> {
+export function removeMember(
+  { db }: Platform,
+  caller: Caller,
+  { id }: Input<'members/remove'>,
+): Promise<{ ok: true }> {
   const { accountId } = caller;
   return changeTeam(db, caller, async (transaction) => {
-    const member = await transaction.deleteFrom('members').where('accountId', '=', accountId).where('personId', '=', id).returning('role').executeTakeFirst();
-    const invitation = await transaction.deleteFrom('invitations').where('accountId', '=', accountId).where('id', '=', id).returning('email').executeTakeFirst();
+    const member = await transaction
+      .deleteFrom('members')
+      .where('accountId', '=', accountId)
+      .where('personId', '=', id)
+      .returning('role')
+      .executeTakeFirst();
+    const invitation = await transaction
+      .deleteFrom('invitations')
+      .where('accountId', '=', accountId)
+      .where('id', '=', id)
+      .returning('email')
+      .executeTakeFirst();
     if (!member && !invitation) throw new TenonError('NOT_FOUND', 'There is no such member or invitation.');
-    await audit(transaction, caller, { action: member ? 'member.removed' : 'invitation.withdrawn', subjectId: id, details: member ?? invitation });
+    await audit(transaction, caller, {
+      action: member ? 'member.removed' : 'invitation.withdrawn',
+      subjectId: id,
+      details: member ?? invitation,
+    });
   });
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Platform } from '../../infra/platform.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
+import type { Plan } from '../../sdk/contracts/operations/members.ts';
 import type { EgressClient } from '../egress/egress.ts';
 import type { Vault } from '../vault/vault.ts';
 import { keyBinding, type AccountProvider } from './account-provider.ts';
@@ -11,7 +12,7 @@ import type { Model, ModelChoice, Models, StageModels } from './types.ts';
 
 const FIND_PROVIDER = `
   select provider, coder, planner, reviewer, base_url as "baseUrl", sealed_key as "sealedKey",
-    a.id = (select min(id) from accounts) as "isFirst"
+    a.plan
   from accounts a left join model_providers p on p.account_id = a.id where a.id = $1`;
 
 const PROTOCOL_HEADERS = /^(?:accept|content-type|user-agent|authorization|x-api-key|anthropic-version)$/;
@@ -44,12 +45,11 @@ export function createModels({ settings, prepared }: Platform, vault: Vault, egr
   const clients = new LRUCache<string, ProviderClient>({ max: 200 });
 
   async function configurationOf(accountId: string): Promise<Configuration> {
-    const [row] = await prepared<AccountProvider & { isFirst: boolean }>(FIND_PROVIDER, [accountId]);
+    const [row] = await prepared<AccountProvider & { plan: Plan }>(FIND_PROVIDER, [accountId]);
     if (row?.provider) return { stages: ownStages(row), own: row };
     if (!platform) throw notConfigured('Set TENON_MODEL (such as openai:gpt-5.4) and its API key');
-    const allowed = settings.TENON_MODEL_ACCOUNTS.split(',').map((entry) => entry.trim());
-    if (row?.isFirst || allowed.includes('all') || allowed.includes(accountId)) return { stages: platform };
-    throw notConfigured(`Add ${accountId} to TENON_MODEL_ACCOUNTS`);
+    if (row?.plan === 'platform-model') return { stages: platform };
+    throw notConfigured('Ask the operator for the platform-model plan');
   }
 
   async function ownEndpoint(accountId: string, own: AccountProvider): Promise<Endpoint> {

@@ -26,12 +26,18 @@ function socialProviders(settings: Settings): BetterAuthOptions['socialProviders
     google: { clientId: settings.TENON_GOOGLE_CLIENT_ID, clientSecret: settings.TENON_GOOGLE_CLIENT_SECRET },
     github: { clientId: settings.TENON_GITHUB_CLIENT_ID, clientSecret: settings.TENON_GITHUB_CLIENT_SECRET },
   };
-  return Object.fromEntries(Object.entries(clients).filter(([, client]) => client.clientId && client.clientSecret));
+  return Object.fromEntries(
+    Object.entries(clients).filter(([, client]) => client.clientId && client.clientSecret),
+  );
 }
 
 /** Mails a link to a known person, without waiting: neither the reply nor its timing tells who is known. */
 function mailLink({ db, settings, log }: Services, to: string, subject: string, path: string): void {
-  const paragraphs = [`${subject}:`, settings.TENON_PUBLIC_URL + path, 'The link works once, for 15 minutes. If you did not ask for it, ignore it.'];
+  const paragraphs = [
+    `${subject}:`,
+    settings.TENON_PUBLIC_URL + path,
+    'The link works once, for 15 minutes. If you did not ask for it, ignore it.',
+  ];
   db.selectFrom('people')
     .select('id')
     .where('email', '=', to.toLowerCase())
@@ -49,13 +55,15 @@ function emailMethods(services: Services): BetterAuthOptions {
       ...emailAndPassword,
       resetPasswordTokenExpiresIn: LINK_SECONDS,
       revokeSessionsOnPasswordReset: true,
-      sendResetPassword: async ({ user, token }) => mailLink(services, user.email, 'Choose a new Tenon password', `/reset-password#${token}`),
+      sendResetPassword: async ({ user, token }) =>
+        mailLink(services, user.email, 'Choose a new Tenon password', `/reset-password#${token}`),
     },
     plugins: [
       magicLink({
         disableSignUp: true,
         expiresIn: LINK_SECONDS,
-        sendMagicLink: ({ email, token }) => mailLink(services, email, 'Sign in to Tenon', `/sign-in/link#${token}`),
+        sendMagicLink: ({ email, token }) =>
+          mailLink(services, email, 'Sign in to Tenon', `/sign-in/link#${token}`),
       }),
     ],
   };
@@ -69,7 +77,10 @@ function invitedOnly({ db }: Services): BetterAuthOptions {
       async validateUserInfo({ user, source }, context) {
         if (source.action !== 'create-user') return;
         if (invites(await findInvitation(db, context.getCookie(INVITATION_COOKIE)), user.email)) return;
-        return { error: 'not_invited', errorDescription: 'Signing up takes an invitation to this email address.' };
+        return {
+          error: 'not_invited',
+          errorDescription: 'Signing up takes an invitation to this email address.',
+        };
       },
     },
     databaseHooks: {
@@ -77,7 +88,9 @@ function invitedOnly({ db }: Services): BetterAuthOptions {
         create: {
           async before(user, context) {
             const invitation = await findInvitation(db, context?.getCookie(INVITATION_COOKIE));
-            return { data: { ...user, emailVerified: user.emailVerified || invitation?.provesEmail === true } };
+            return {
+              data: { ...user, emailVerified: user.emailVerified || invitation?.provesEmail === true },
+            };
           },
         },
       },
@@ -100,8 +113,16 @@ export function createAuth(services: Services): Auth {
     session: { modelName: 'signInSessions', expiresIn: 14 * 86_400, disableSessionRefresh: true },
     account: { modelName: 'signInMethods', encryptOAuthTokens: true },
     verification: { modelName: 'signInChallenges', storeIdentifier: 'hashed' },
-    trustedOrigins: (request) => ownOrigins(settings, request?.headers.get('origin'), request?.headers.get('host')),
-    rateLimit: { enabled: true, customRules: { '/sign-in/email': { window: 60, max: 10 }, '/sign-in/social': { window: 60, max: 30 }, '/sign-up/email': { window: 60, max: 30 } } },
+    trustedOrigins: (request) =>
+      ownOrigins(settings, request?.headers.get('origin'), request?.headers.get('host')),
+    rateLimit: {
+      enabled: true,
+      customRules: {
+        '/sign-in/email': { window: 60, max: 10 },
+        '/sign-in/social': { window: 60, max: 30 },
+        '/sign-up/email': { window: 60, max: 30 },
+      },
+    },
     advanced: {
       cookiePrefix: 'tenon',
       // The default depends on NODE_ENV.
@@ -123,7 +144,9 @@ export function createAuth(services: Services): Auth {
       // Attempts are counted by address, and only a named proxy may say whose they are.
       if (trustedProxies.length === 0) headers.delete('x-forwarded-for');
       headers.append('x-forwarded-for', request.socket.remoteAddress ?? '');
-      return auth.handler(new Request(settings.TENON_PUBLIC_URL + path, { method: request.method, headers, body }));
+      return auth.handler(
+        new Request(settings.TENON_PUBLIC_URL + path, { method: request.method, headers, body }),
+      );
     },
     async personOf(request) {
       const user = (await auth.api.getSession({ headers: fromNodeHeaders(request.headers) }))?.user;

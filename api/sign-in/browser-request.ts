@@ -16,5 +16,8 @@ export function ownOrigins(settings: Settings, origin?: string | null, host?: st
 /** A browser sends cookies whichever site asks it to, and says in `Origin` which one did. */
 export function requireOwnOrigin(settings: Settings, { headers: { origin, host } }: IncomingMessage): void {
   if (origin && ownOrigins(settings, origin, host).includes(origin)) return;
-  throw new TenonError('FORBIDDEN', `A signed-in request must come from the dashboard, at ${settings.TENON_PUBLIC_URL}.`);
+  throw new TenonError(
+    'FORBIDDEN',
+    `A signed-in request must come from the dashboard, at ${settings.TENON_PUBLIC_URL}.`,
+  );
 }

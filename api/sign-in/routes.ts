@@ -23,17 +23,26 @@ async function readState(services: Services, request: Request): Promise<SignInSt
     hasOwner: await hasOwner(db, await firstAccountId(db)),
     person,
     accounts: person ? await membershipsOf(db, person.id) : [],
-    invitation: invitation ? { accountName: invitation.accountName, email: invitation.email, role: invitation.role } : null,
+    invitation: invitation
+      ? { accountName: invitation.accountName, email: invitation.email, role: invitation.role }
+      : null,
   };
 }
 
 /** Everything under `/auth`: invitations, which are Tenon's, and the rest, which is better-auth's. */
 export function signInRoutes(services: Services): Router {
   const { db, settings } = services;
-  const cookie = { httpOnly: true, sameSite: 'lax', path: '/auth', secure: settings.TENON_PUBLIC_URL.startsWith('https:') } as const;
+  const cookie = {
+    httpOnly: true,
+    sameSite: 'lax',
+    path: '/auth',
+    secure: settings.TENON_PUBLIC_URL.startsWith('https:'),
+  } as const;
   const router = Router();
 
-  router.get('/auth/state', async (request, response) => sendJson(response, await readState(services, request)));
+  router.get('/auth/state', async (request, response) =>
+    sendJson(response, await readState(services, request)),
+  );
 
   router.post('/auth/invitation/open', async (request, response) => {
     requireOwnOrigin(settings, request);

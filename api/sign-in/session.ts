@@ -11,17 +11,28 @@ const instances = new WeakMap<Services, Promise<Auth>>();
 
 /** better-auth takes half a second to load, so it waits for the first person. */
 export function authOf(services: Services): Promise<Auth> {
-  if (!instances.has(services)) instances.set(services, import('./auth.ts').then(({ createAuth }) => createAuth(services)));
+  if (!instances.has(services))
+    instances.set(
+      services,
+      import('./auth.ts').then(({ createAuth }) => createAuth(services)),
+    );
   return instances.get(services)!;
 }
 
-export async function requirePerson(services: Services, request: IncomingMessage): Promise<NonNullable<SignInState['person']>> {
+export async function requirePerson(
+  services: Services,
+  request: IncomingMessage,
+): Promise<NonNullable<SignInState['person']>> {
   requireOwnOrigin(services.settings, request);
   const person = await (await authOf(services)).personOf(request);
   if (!person) throw new TenonError('UNAUTHORIZED', 'You are not signed in.');
   return person;
 }
 
-export async function verifySession(services: Services, request: IncomingMessage, accountId: string): Promise<Caller> {
+export async function verifySession(
+  services: Services,
+  request: IncomingMessage,
+  accountId: string,
+): Promise<Caller> {
   return memberCaller(services.db, (await requirePerson(services, request)).id, accountId);
 }

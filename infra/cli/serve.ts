@@ -1,3 +1,4 @@
+import { ownerLink } from '../../activities/members/invitations.ts';
 import { startLocalServices } from '../local/stack.ts';
 import { startProcess, type ProcessRole, type TenonProcess } from './process.ts';
 
@@ -8,10 +9,18 @@ export function stopRequested(): Promise<void> {
   });
 }
 
-function announce({ services: { settings }, ownerKey }: TenonProcess, roles: ProcessRole[]): void {
+async function announce(
+  { services, accountId, ownerKey }: TenonProcess,
+  roles: ProcessRole[],
+): Promise<void> {
+  const { settings } = services;
+  const link = roles.includes('api') ? await ownerLink(services, accountId) : undefined;
   const database = URL.parse(settings.DATABASE_URL!);
   const facts = {
     API: roles.includes('api') ? settings.TENON_PUBLIC_URL : undefined,
+    Dashboard: link
+      ? `${link}  (creates the owner, once)`
+      : roles.includes('api') && settings.TENON_PUBLIC_URL,
     'Temporal UI': settings.TENON_TEMPORAL_UI_URL,
     Temporal: settings.TEMPORAL_ADDRESS,
     Postgres: database?.host,
@@ -28,7 +37,7 @@ export async function serve(roles: ProcessRole[]): Promise<void> {
   const stop = stopRequested();
   await using local = roles.length > 1 ? await startLocalServices(process.env) : undefined;
   await using tenon = await startProcess(local?.environment ?? process.env, roles);
-  announce(tenon, roles);
+  await announce(tenon, roles);
   const failure = await Promise.race([stop, tenon.failed, ...(local ? [local.failed] : [])]);
   if (failure) throw failure;
 }

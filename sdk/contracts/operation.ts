@@ -1,13 +1,23 @@
 import type { z } from 'zod';
 
-/** What each kind of caller may do. An operation names the one role that it needs. */
+/**
+ * What each kind of caller may do. An operation names the one role that it needs.
+ * `inspect` reads drafts and history, `report` reads across the account, `support` reads transcripts
+ * and settles calls, and `own` manages members and account keys.
+ */
 export const rolesOf = {
-  'account-key': ['account', 'build', 'execute', 'view', 'converse'],
-  'manage-key': ['build', 'execute', 'view', 'converse'],
+  'account-key': ['own', 'account', 'support', 'report', 'build', 'inspect', 'execute', 'view', 'converse'],
+  'manage-key': ['build', 'inspect', 'execute', 'view', 'converse'],
   'execute-key': ['execute', 'view', 'converse'],
-  'builder-token': ['build', 'view'],
+  'builder-token': ['build', 'inspect', 'view'],
   'setup-token': ['setup'],
   'user-token': ['user', 'converse'],
+
+  // Members, signed in to the dashboard. They lack `converse`, so that each read of a transcript is audited.
+  owner: ['own', 'account', 'support', 'report', 'build', 'inspect', 'execute', 'view'],
+  admin: ['account', 'support', 'report', 'build', 'inspect', 'execute', 'view'],
+  support: ['support', 'report', 'inspect', 'view'],
+  viewer: ['report', 'inspect', 'view'],
 } as const;
 
 export type CallerKind = keyof typeof rolesOf;

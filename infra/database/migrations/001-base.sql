@@ -15,6 +15,7 @@ create table data_keys (
 create table accounts (
   id text collate "C" primary key,
   name text not null,
+  plan text not null default 'own-model',
   active boolean not null default true,
   created_at timestamptz not null default now()
 );

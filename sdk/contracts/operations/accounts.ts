@@ -29,7 +29,7 @@ export const accountOperations = {
   },
   'extensions/list': {
     summary: "List the account's extensions.",
-    role: 'account',
+    role: 'report',
     input: z.strictObject({}),
     output: z.array(contract),
   },
@@ -47,7 +47,7 @@ export const accountOperations = {
   },
   'keys/list': {
     summary: 'List access keys, newest first.',
-    role: 'account',
+    role: 'report',
     input: z.strictObject({ tenantId: id.optional(), ...paging }),
     output: page(
       accessKey.extend({
@@ -70,7 +70,7 @@ export const accountOperations = {
   },
   'tenants/list': {
     summary: "List the account's tenants. A tenant's key sees only its own.",
-    role: 'build',
+    role: 'inspect',
     input: z.strictObject({ search: line(200).optional(), ...paging }),
     output: page(tenant),
   },

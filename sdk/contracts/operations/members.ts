@@ -7,8 +7,19 @@ export const memberRole = z.enum(['owner', 'admin', 'support', 'viewer']);
 /** Whether an account with no provider of its own may spend the platform's model key. */
 const plan = z.enum(['own-model', 'platform-model']);
 
-const account = z.object({ id: z.string(), name: z.string(), plan, active: z.boolean(), createdAt: timestamp });
-const invitation = z.object({ id: z.string(), email: z.string().nullable(), role: memberRole, expiresAt: timestamp });
+const account = z.object({
+  id: z.string(),
+  name: z.string(),
+  plan,
+  active: z.boolean(),
+  createdAt: timestamp,
+});
+const invitation = z.object({
+  id: z.string(),
+  email: z.string().nullable(),
+  role: memberRole,
+  expiresAt: timestamp,
+});
 
 /** `url` is null when the link went by email. */
 const sentInvitation = invitation.extend({ url: z.string().nullable() });
@@ -45,7 +56,15 @@ export const memberOperations = {
     role: 'report',
     input: z.strictObject({}),
     output: z.object({
-      members: z.array(z.object({ id: z.string(), name: z.string(), email: z.string(), role: memberRole, createdAt: timestamp })),
+      members: z.array(
+        z.object({
+          id: z.string(),
+          name: z.string(),
+          email: z.string(),
+          role: memberRole,
+          createdAt: timestamp,
+        }),
+      ),
       invitations: z.array(invitation),
     }),
   },

@@ -52,7 +52,7 @@ export const modelOperations = {
   },
   'authoring/provider-status': {
     summary: 'Read which models are configured. It calls none of them, and shows no key.',
-    role: 'build',
+    role: 'inspect',
     input: z.strictObject({ tenantId: id.optional() }),
     output: status,
   },

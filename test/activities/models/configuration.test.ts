@@ -47,10 +47,9 @@ test('a missing setting is named', async () => {
 
 test("a later account spends the platform's key only if the operator allows it", async () => {
   await services.db.insertInto('accounts').values({ id: 'acc_later', name: 'Later' }).execute();
-  await expect(services.models.choose('acc_later')).rejects.toThrow(/TENON_MODEL_ACCOUNTS/);
-  for (const TENON_MODEL_ACCOUNTS of ['all', 'acc_other, acc_later']) {
-    expect((await modelsWith({ TENON_MODEL_ACCOUNTS }).choose('acc_later')).coder.source).toBe('platform');
-  }
+  await expect(services.models.choose('acc_later')).rejects.toThrow(/platform-model plan/);
+  await services.db.updateTable('accounts').set({ plan: 'platform-model' }).execute();
+  expect((await services.models.choose('acc_later')).coder.source).toBe('platform');
 });
 
 test("an account's own provider is sealed, sees nothing of the operator's, and has no fallback", async () => {
