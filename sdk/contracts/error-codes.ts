@@ -17,6 +17,7 @@ export const requestErrorStatus = {
 
   // Authoring
   INVALID_ARTIFACT: 400,
+  INVALID_DESCRIPTION: 400,
   INVALID_SETUP: 400,
   SECRET_IN_CONTENT: 400,
   CONTRACT_IMMUTABLE: 409,
