@@ -59,12 +59,15 @@ function signInSource(signIns: SignIn[]): string {
 
 /** One tool's entry in the module. It has no blank line, so entries can be told apart in a saved artifact. */
 export function toolSource(tool: PlacedTool): string {
-  const signIn = tool.signIns.length > 0 ? [`signIn: ${member('signIns', signInName(tool.signIns)).text}`] : [];
+  const signIn =
+    tool.signIns.length > 0 ? [`signIn: ${member('signIns', signInName(tool.signIns)).text}`] : [];
   return `  ${propertyName(tool.resource.key)}: (input, ctx) => (${toSource(requestOf(tool), '  ', signIn)}),`;
 }
 
 export function writeCode(tools: PlacedTool[]): string {
-  const signIns = new Set(tools.filter((tool) => tool.signIns.length > 0).map((tool) => signInSource(tool.signIns)));
+  const signIns = new Set(
+    tools.filter((tool) => tool.signIns.length > 0).map((tool) => signInSource(tool.signIns)),
+  );
   return `export default async function (input, ctx) {
   const { signIn, ...request } = requests[ctx.resource](input, ctx);
   return ctx.http.request({ ...request, ...(await signIn?.(ctx)), responseType: 'auto' });

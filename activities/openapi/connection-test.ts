@@ -7,15 +7,19 @@ const ACTS = /(log|sign)[-_]?(in|out)|delete|remove|revoke|reset|cancel|send|exp
 
 function isHarmless({ operation, inputs, signIns }: PlacedTool): boolean {
   const needsNothing = inputs.every(({ required }) => !required);
-  const isSigned = signIns.length > 0 && signIns.every(({ sigv4, optionalField }) => !sigv4 && !optionalField);
-  return operation.method === 'GET' && needsNothing && isSigned && !ACTS.test(`${operation.id} ${operation.path}`);
+  const isSigned =
+    signIns.length > 0 && signIns.every(({ sigv4, optionalField }) => !sigv4 && !optionalField);
+  return (
+    operation.method === 'GET' && needsNothing && isSigned && !ACTS.test(`${operation.id} ${operation.path}`)
+  );
 }
 
 /** A token request if there is one, or else the plainest GET that needs credentials and no input. */
 export function findConnectionTest(tools: PlacedTool[]): ConnectionTest | null {
   const exchange = tools.flatMap(({ signIns }) => signIns).find((signIn) => signIn.exchange)?.exchange;
   if (exchange) return { kind: 'exchange', exchange: exchange.key };
-  const cost = ({ operation: { path } }: PlacedTool): number => path.length + (ABOUT_THE_CALLER.test(path) ? 0 : 1000);
+  const cost = ({ operation: { path } }: PlacedTool): number =>
+    path.length + (ABOUT_THE_CALLER.test(path) ? 0 : 1000);
   const [tool] = tools.filter(isHarmless).toSorted((left, right) => cost(left) - cost(right));
   if (!tool) return null;
   const credentials = tool.signIns.flatMap(({ binding }) => binding ?? []);

@@ -34,7 +34,11 @@ type ServedTool = Tool & { server: Server };
 /** How many operations that were not chosen are looked at for a connection test. */
 const SPARE_READS = 40;
 
-function readTools(operations: ApiOperation[], read: (operation: ApiOperation) => ServedTool, most = Infinity): { tools: ServedTool[]; skipped: ImportReport['skipped'] } {
+function readTools(
+  operations: ApiOperation[],
+  read: (operation: ApiOperation) => ServedTool,
+  most = Infinity,
+): { tools: ServedTool[]; skipped: ImportReport['skipped'] } {
   const tools: ServedTool[] = [];
   const skipped: ImportReport['skipped'] = [];
   for (const operation of operations) {
@@ -59,25 +63,34 @@ function nothingImported(skipped: ImportReport['skipped']): TenonError {
   const [first] = skipped;
   if (!first) return new TenonError('INVALID_DESCRIPTION', 'The description has no operations.');
   const issues = skipped.map(({ id, reason }) => ({ path: id, code: 'skipped', message: reason }));
-  return new TenonError('INVALID_DESCRIPTION', `No operation can be imported. ${first.id}: ${first.reason}`, { issues });
+  return new TenonError('INVALID_DESCRIPTION', `No operation can be imported. ${first.id}: ${first.reason}`, {
+    issues,
+  });
 }
 
 function signInsOf(tools: ServedTool[], ways: Requirement[], context: SignInContext): Map<Scheme, SignIn> {
-  const uses = tools.flatMap((tool, index) => Array.from(ways[index]!, ([scheme, scopes]) => ({ tool, scheme, scopes })));
-  const entries = Array.from(Map.groupBy(uses, ({ scheme }) => scheme), ([scheme, group]) => {
-    const use = {
-      scheme,
-      servers: group.map(({ tool }) => tool.server),
-      scopes: [...new Set(group.flatMap(({ scopes }) => scopes))],
-      required: group.some(({ tool }) => tool.ways.every((way) => way.size > 0)),
-    };
-    return [scheme, toSignIn(use, context)] as const;
-  });
+  const uses = tools.flatMap((tool, index) =>
+    Array.from(ways[index]!, ([scheme, scopes]) => ({ tool, scheme, scopes })),
+  );
+  const entries = Array.from(
+    Map.groupBy(uses, ({ scheme }) => scheme),
+    ([scheme, group]) => {
+      const use = {
+        scheme,
+        servers: group.map(({ tool }) => tool.server),
+        scopes: [...new Set(group.flatMap(({ scopes }) => scopes))],
+        required: group.some(({ tool }) => tool.ways.every((way) => way.size > 0)),
+      };
+      return [scheme, toSignIn(use, context)] as const;
+    },
+  );
   return new Map(entries);
 }
 
 function hostFieldsOf(tools: ServedTool[]): SetupField[] {
-  const byKey = new Map(tools.flatMap(({ server: { field, host } }) => (field ? [[field.key, { ...field, host }]] : [])));
+  const byKey = new Map(
+    tools.flatMap(({ server: { field, host } }) => (field ? [[field.key, { ...field, host }]] : [])),
+  );
   return Array.from(byKey.values(), ({ key, description, host }) => ({
     key,
     label: key.replace(/[_-]+/g, ' ').replace(/^./, (first) => first.toUpperCase()),
@@ -102,14 +115,19 @@ function accessOf(tools: ServedTool[], hostFields: SetupField[], signIns: SignIn
 
 function notesOf(tools: PlacedTool[]): ImportReport['notes'] {
   const notes = tools.flatMap(({ notes: own, server, signIns, resource }) => {
-    const upgraded = server.upgraded ? [`The file gives plain HTTP for ${server.host}; Tenon uses HTTPS.`] : [];
+    const upgraded = server.upgraded
+      ? [`The file gives plain HTTP for ${server.host}; Tenon uses HTTPS.`]
+      : [];
     const all = [...own, ...upgraded, ...signIns.flatMap(({ note }) => note ?? [])];
     return all.map((message) => ({ message, key: resource.key }));
   });
-  return Array.from(Map.groupBy(notes, ({ message }) => message), ([message, group]) => ({
-    message: plainText(message, 500),
-    operations: group.map(({ key }) => key),
-  }));
+  return Array.from(
+    Map.groupBy(notes, ({ message }) => message),
+    ([message, group]) => ({
+      message: plainText(message, 500),
+      operations: group.map(({ key }) => key),
+    }),
+  );
 }
 
 /** Reads that were not chosen, and that the artifact's hosts and credentials would allow. */
@@ -117,7 +135,9 @@ function spareReads(candidates: ServedTool[], signIns: Map<Scheme, SignIn>): Pla
   return candidates.flatMap((tool) => {
     const isAllowed = (scheme: Scheme): boolean => {
       const field = signIns.get(scheme)?.fields[0];
-      return !!field && 'hosts' in field && field.usage === 'request' && field.hosts.includes(tool.server.host);
+      return (
+        !!field && 'hosts' in field && field.usage === 'request' && field.hosts.includes(tool.server.host)
+      );
     };
     const way = tool.ways.find((offered) => offered.size > 0 && offered.keys().every(isAllowed));
     return way ? [{ ...tool, signIns: Array.from(way.keys(), (scheme) => signIns.get(scheme)!) }] : [];
@@ -129,13 +149,23 @@ export function convertDescription(description: Description, options: ConvertOpt
   const operations = listOperations(description);
   const servers = new Servers(description, options.baseUrl);
   const reader = new ToolReader(description, new Security(description, operations, options.auth));
-  const read = (operation: ApiOperation): ServedTool => ({ ...reader.read(operation), server: servers.of(operation) });
-  const { tools: served, skipped } = readTools(selectOperations(operations, options.operations), read, options.maxResources);
+  const read = (operation: ApiOperation): ServedTool => ({
+    ...reader.read(operation),
+    server: servers.of(operation),
+  });
+  const { tools: served, skipped } = readTools(
+    selectOperations(operations, options.operations),
+    read,
+    options.maxResources,
+  );
   if (served.length === 0) throw nothingImported(skipped);
 
   const info = nodeOf(description.root.info);
   const hostFields = hostFieldsOf(served);
-  const ways = chooseWays(served.map((tool) => tool.ways), options.auth?.scheme);
+  const ways = chooseWays(
+    served.map((tool) => tool.ways),
+    options.auth?.scheme,
+  );
   const signIns = signInsOf(served, ways, {
     ...options.auth,
     shared: options.shared,
@@ -156,7 +186,10 @@ export function convertDescription(description: Description, options: ConvertOpt
   const artifact: Artifact = {
     format: ARTIFACT_FORMAT,
     extensionKey: options.extensionKey,
-    metadata: { name: options.name ?? (plainText(info.title, 200) || served[0]!.server.host), ...(summary && { description: summary }) },
+    metadata: {
+      name: options.name ?? (plainText(info.title, 200) || served[0]!.server.host),
+      ...(summary && { description: summary }),
+    },
     capabilities: {
       externalHttp: true,
       multipleTools: tools.length > 1,

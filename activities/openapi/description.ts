@@ -38,7 +38,8 @@ export function lookUp({ root }: Description, reference: string): unknown {
     return Buffer.from(escaped.replaceAll('%', ''), 'hex').toString();
   });
   const target = pointer.startsWith('/') ? valueAt(root, pointer) : undefined;
-  if (target === undefined) throw new Unconvertible(`It refers to ${reference}, which the file does not have.`);
+  if (target === undefined)
+    throw new Unconvertible(`It refers to ${reference}, which the file does not have.`);
   return target;
 }
 

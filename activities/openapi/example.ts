@@ -26,8 +26,14 @@ const byFormat = new Map([
 
 /** An upper bound on how long a pattern's match can be forced to be. */
 function longestRepeat(pattern: string): number {
-  const counts = Array.from(pattern.matchAll(/(\)?)\{(\d+)/g), ([, group, count]) => ({ group, count: Number(count) }));
-  const ofGroups = counts.reduce((product, { group, count }) => (group ? product * Math.max(count, 1) : product), 1);
+  const counts = Array.from(pattern.matchAll(/(\)?)\{(\d+)/g), ([, group, count]) => ({
+    group,
+    count: Number(count),
+  }));
+  const ofGroups = counts.reduce(
+    (product, { group, count }) => (group ? product * Math.max(count, 1) : product),
+    1,
+  );
   return ofGroups * Math.max(1, ...counts.filter(({ group }) => !group).map(({ count }) => count));
 }
 

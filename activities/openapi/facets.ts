@@ -70,7 +70,11 @@ function allowedValues(parts: Node[]): unknown[] | undefined {
 }
 
 /** An exclusive bound, in either version's spelling, is exact for integers and one point too wide for numbers. */
-function numericBound(part: Node, side: 'minimum' | 'maximum', isInteger: boolean): number | bigint | undefined {
+function numericBound(
+  part: Node,
+  side: 'minimum' | 'maximum',
+  isInteger: boolean,
+): number | bigint | undefined {
   const exclusive = side === 'minimum' ? part.exclusiveMinimum : part.exclusiveMaximum;
   const excluded = numberOf(isTrue(exclusive) ? part[side] : exclusive);
   if (typeof excluded !== 'number' || !isInteger) return excluded ?? numberOf(part[side]);
@@ -109,7 +113,9 @@ export function facetsOf(parts: Node[], markedNullable: boolean): Facets {
   const withNull = declaredTypes(parts) ?? impliedTypes(parts, listed);
   const types = withNull.filter((type) => type !== 'null');
   if (types.length === 0 && withNull.length > 0) return { types: ['null'], nullable: false, bounds: {} };
-  const values = [...new Set(listed?.map((value) => asType(value, types)))].filter((value) => value !== undefined);
+  const values = [...new Set(listed?.map((value) => asType(value, types)))].filter(
+    (value) => value !== undefined,
+  );
   const isUsable = values.length > 0 && !looksLikeCredential(stringifyJson(values));
   return {
     types,

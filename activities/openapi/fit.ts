@@ -78,7 +78,8 @@ class Fitting {
 
     const goesOn = --this.#schemasLeft > 0 && ancestors.length < MAX_NESTING && !ancestors.includes(shape);
     const inside = { depth: place.depth, ancestors: [...ancestors, shape] };
-    if (types.includes('array')) schema.items = goesOn ? this.start({ ...inside, shape: shape.items }, next) : {};
+    if (types.includes('array'))
+      schema.items = goesOn ? this.start({ ...inside, shape: shape.items }, next) : {};
     if (!goesOn) return schema;
     if (types.includes('object')) this.#planProperties(schema, place, next);
     const options = shape.choices[0]?.map((option) =>
@@ -117,20 +118,30 @@ class Fitting {
       const visible = Array.from(shape.properties).filter(([name, field]) => !field.isHidden && wanted(name));
       const entries = visible.map(([name, field]) => {
         const isBody = this.#isInput && ancestors.length === 1 && field.first('isBody') === true;
-        const written = target.properties && Object.hasOwn(target.properties, name) && target.properties[name];
-        return [name, written || this.start({ shape: field, depth: isBody ? 0 : depth + 1, ancestors }, steps)];
+        const written =
+          target.properties && Object.hasOwn(target.properties, name) && target.properties[name];
+        return [
+          name,
+          written || this.start({ shape: field, depth: isBody ? 0 : depth + 1, ancestors }, steps),
+        ];
       });
       return entries.length > 0 || this.#isInput ? { properties: Object.fromEntries(entries) } : {};
     };
     const others = (steps: Step[]): JsonSchema => {
       const rest = this.#isInput && !place.staysOpen ? shape.others : undefined;
       if (rest === undefined) return {};
-      return { additionalProperties: rest && this.start({ shape: rest, depth: depth + 1, ancestors }, steps) };
+      return {
+        additionalProperties: rest && this.start({ shape: rest, depth: depth + 1, ancestors }, steps),
+      };
     };
 
     if (required.size > 0) {
       target.required = [...required];
-      next.push({ rank: rankOf.required(depth), target, detail: (steps) => write((name) => required.has(name), steps) });
+      next.push({
+        rank: rankOf.required(depth),
+        target,
+        detail: (steps) => write((name) => required.has(name), steps),
+      });
     }
     const rank = rankOf.optional(this.#isInput ? depth : depth + 1);
     next.push({ rank, target, detail: (steps) => ({ ...write(() => true, steps), ...others(steps) }) });

@@ -69,10 +69,15 @@ export function readBody(description: Description, { node }: ApiOperation): Body
     return { ...common, contentType, schema: { ...marks, allOf: [media.schema] } };
   }
   if (encoding === 'form' || encoding === 'multipart') {
-    return { ...common, styles: fieldStyles(media), schema: { ...marks, allOf: [media.schema, { type: 'object' }] } };
+    return {
+      ...common,
+      styles: fieldStyles(media),
+      schema: { ...marks, allOf: [media.schema, { type: 'object' }] },
+    };
   }
   const contentType = isRange ? (encoding === 'text' ? 'text/plain' : 'application/octet-stream') : type;
-  const lead = encoding === 'text' ? `The body as ${contentType} text.` : `The ${contentType} body, in base64.`;
+  const lead =
+    encoding === 'text' ? `The body as ${contentType} text.` : `The ${contentType} body, in base64.`;
   const schema = {
     ...marks,
     type: 'string',
@@ -91,5 +96,8 @@ export function readReply(description: Description, { node }: ApiOperation): Rep
   const best = candidates.find(Boolean);
   if (!best) return {};
   const isPlain = best.type.includes('*') || /^application\/json\s*(;\s*charset.*)?$/i.test(best.type);
-  return { accept: isPlain ? undefined : best.type, schema: best.encoding === 'json' ? best.media.schema : undefined };
+  return {
+    accept: isPlain ? undefined : best.type,
+    schema: best.encoding === 'json' ? best.media.schema : undefined,
+  };
 }

@@ -80,14 +80,17 @@ export function readParameters(
     toParameter(description, resolve(description, parameter)),
   );
   const byIdentity = new Map(declared.map((parameter) => [identityOf(parameter), parameter]));
-  const variables = new Set(Array.from(path.split(/[?#]/)[0]!.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!));
+  const variables = new Set(
+    Array.from(path.split(/[?#]/)[0]!.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!),
+  );
   const inPath = Array.from(variables, (name): Parameter => {
     return byIdentity.get(`path ${name}`) ?? { name, in: 'path', required: true, schema: { type: 'string' } };
   });
   const others = Array.from(byIdentity.values()).filter(({ name, in: place }) => {
     const isManaged = place === 'header' && MANAGED_HEADERS.test(name);
     if (isManaged) note(`The header "${name}" is not an input, because Tenon sets it.`);
-    if (place === 'path' && !variables.has(name)) note(`"${name}" is not an input, because the path has no {${name}}.`);
+    if (place === 'path' && !variables.has(name))
+      note(`"${name}" is not an input, because the path has no {${name}}.`);
     return place !== 'path' && !isManaged;
   });
   return [...inPath, ...others];

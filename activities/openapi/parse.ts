@@ -65,7 +65,10 @@ function parseYaml(text: string): unknown {
     if (error.reason.includes('maxTotalMergeKeys')) throw tooMany();
     // The parser's own message quotes the text, which may hold a secret.
     const place = error.mark ? ` (line ${error.mark.line + 1}, column ${error.mark.column + 1})` : '';
-    throw new TenonError('INVALID_DESCRIPTION', `The text is not valid JSON or YAML: ${error.reason}${place}.`);
+    throw new TenonError(
+      'INVALID_DESCRIPTION',
+      `The text is not valid JSON or YAML: ${error.reason}${place}.`,
+    );
   }
 }
 

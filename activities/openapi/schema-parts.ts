@@ -25,7 +25,11 @@ function constantsOf(option: Node): unknown[] | undefined {
 
 function isOnlyNull(option: unknown): boolean {
   if (!isNode(option)) return false;
-  return option.type === 'null' || option.type === null || constantsOf(option)?.every((value) => value === null) === true;
+  return (
+    option.type === 'null' ||
+    option.type === null ||
+    constantsOf(option)?.every((value) => value === null) === true
+  );
 }
 
 /** A choice between constants is an enum, which is far shorter. Their titles say what the values mean. */
@@ -77,7 +81,9 @@ export function discriminatorPart({ holder }: Choice, option: unknown): Node | u
   const reference = textOf(nodeOf(option).$ref);
   if (typeof propertyName !== 'string' || !reference) return undefined;
   const name = reference.slice(reference.lastIndexOf('/') + 1);
-  const mapped = Object.entries(nodeOf(mapping)).filter(([, target]) => target === reference || target === name);
+  const mapped = Object.entries(nodeOf(mapping)).filter(
+    ([, target]) => target === reference || target === name,
+  );
   const values = mapped.length > 0 ? mapped.map(([value]) => value) : [name];
   return { properties: { [propertyName]: { discriminates: values } }, required: [propertyName] };
 }

@@ -5,10 +5,25 @@ import { listOf, nodeOf, textOf, Unconvertible, type Node } from './nodes.ts';
 import type { ApiOperation } from './operations.ts';
 import { identityOf, type Parameter } from './parameters.ts';
 
-export type SchemeKind = 'bearer' | 'apiKey' | 'sigv4' | 'clientCredentials' | 'basic' | 'authorizationCode' | 'token';
+export type SchemeKind =
+  | 'bearer'
+  | 'apiKey'
+  | 'sigv4'
+  | 'clientCredentials'
+  | 'basic'
+  | 'authorizationCode'
+  | 'token';
 
 /** Least work for the person who sets it up first. */
-const PREFERENCE: SchemeKind[] = ['bearer', 'apiKey', 'sigv4', 'clientCredentials', 'basic', 'authorizationCode', 'token'];
+const PREFERENCE: SchemeKind[] = [
+  'bearer',
+  'apiKey',
+  'sigv4',
+  'clientCredentials',
+  'basic',
+  'authorizationCode',
+  'token',
+];
 
 export interface Scheme {
   name: string;
@@ -25,7 +40,9 @@ const CREDENTIAL_NAME = /^(authorization|(x[-_])?(api[-_]?(key|token)|auth[-_]?t
 
 function oauthKind(flows: Node, { flow, per }: AuthOptions): SchemeKind {
   if (flow === 'token' || flow === 'delegated') return 'token';
-  const runnable = (['clientCredentials', 'authorizationCode'] as const).filter((name) => nodeOf(flows[name]).tokenUrl);
+  const runnable = (['clientCredentials', 'authorizationCode'] as const).filter(
+    (name) => nodeOf(flows[name]).tokenUrl,
+  );
   const scopeCount = (name: string): number => Object.keys(nodeOf(nodeOf(flows[name]).scopes)).length;
   // Where both are offered, a client on its own is often allowed only a few of the scopes.
   const [widest] = runnable.toSorted((left, right) => scopeCount(right) - scopeCount(left));
@@ -35,7 +52,8 @@ function oauthKind(flows: Node, { flow, per }: AuthOptions): SchemeKind {
 function kindOf(node: Node, options: AuthOptions): SchemeKind | undefined {
   const [type, scheme] = [node.type, node.scheme].map((value) => textOf(value).toLowerCase());
   if (textOf(node['x-amazon-apigateway-authtype']).toLowerCase() === 'awssigv4') return 'sigv4';
-  if (type === 'apikey') return node.name && /^(header|query|cookie)$/i.test(textOf(node.in)) ? 'apiKey' : undefined;
+  if (type === 'apikey')
+    return node.name && /^(header|query|cookie)$/i.test(textOf(node.in)) ? 'apiKey' : undefined;
   if (type === 'http') return scheme === 'basic' || scheme === 'bearer' ? scheme : undefined;
   if (type === 'oauth2') return oauthKind(nodeOf(node.flows), options);
   return type === 'openidconnect' ? 'token' : undefined;
@@ -82,7 +100,9 @@ export class Security {
     const ways = declared.filter((way) => way.keys().every((scheme) => scheme.kind));
     if (ways.length === 0) {
       const { name, node } = declared[0]!.keys().find((scheme) => !scheme.kind)!;
-      const what = node.type ? `is ${textOf(node.scheme ?? node.type)}, which Tenon cannot use` : 'is not declared';
+      const what = node.type
+        ? `is ${textOf(node.scheme ?? node.type)}, which Tenon cannot use`
+        : 'is not declared';
       throw new Unconvertible(`Its security scheme "${name}" ${what}.`);
     }
     const isOpen = ways.every((way) => way.size === 0);
@@ -97,10 +117,17 @@ export class Security {
 
   #schemeFor(parameter: Parameter, isOpen: boolean): Scheme | undefined {
     const identity = identityOf(parameter);
-    const known = this.schemes.values().find((scheme) => scheme.kind === 'apiKey' && identityOf(placeOf(scheme)) === identity);
+    const known = this.schemes
+      .values()
+      .find((scheme) => scheme.kind === 'apiKey' && identityOf(placeOf(scheme)) === identity);
     if (known) return identity === 'header authorization' && !isOpen ? undefined : known;
     if (!isOpen || parameter.in === 'path' || !CREDENTIAL_NAME.test(parameter.name)) return undefined;
-    const node = { type: 'apiKey', in: parameter.in, name: parameter.name, description: parameter.schema.description };
+    const node = {
+      type: 'apiKey',
+      in: parameter.in,
+      name: parameter.name,
+      description: parameter.schema.description,
+    };
     const scheme: Scheme = { name: parameter.name, node, kind: 'apiKey' };
     this.schemes.set(identity, scheme);
     return scheme;
@@ -127,10 +154,13 @@ export function chooseWays(offers: Requirement[][], preferred?: string): Require
     const signedIn = ways.filter((way) => way.size > 0);
     return signedIn.some(hasPreferred) ? signedIn.filter(hasPreferred) : signedIn;
   });
-  const effort = (way: Requirement): number => way.keys().reduce((sum, { kind }) => sum + 10 + PREFERENCE.indexOf(kind!), 0);
+  const effort = (way: Requirement): number =>
+    way.keys().reduce((sum, { kind }) => sum + 10 + PREFERENCE.indexOf(kind!), 0);
   const chosen = new Set<Scheme>();
-  for (let open = narrowed.filter((ways) => ways.length > 0); open.length > 0; ) {
-    const alike = Map.groupBy(open.flat(), (way) => JSON.stringify(Array.from(way.keys(), ({ name }) => name)));
+  for (let open = narrowed.filter((ways) => ways.length > 0); open.length > 0;) {
+    const alike = Map.groupBy(open.flat(), (way) =>
+      JSON.stringify(Array.from(way.keys(), ({ name }) => name)),
+    );
     const [best] = Array.from(alike.values()).toSorted(
       (left, right) => right.length - left.length || effort(left[0]!) - effort(right[0]!),
     );

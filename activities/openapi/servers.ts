@@ -28,7 +28,8 @@ export function isAbsolute(url: string): boolean {
 export function toServer(address: string, base?: Server): Server {
   const name = /^[^/]*\/\/(?:[^/{}]*\.)?\{([^{}]+)\}\./.exec(address)?.[1];
   const text = name ? address.replace(`{${name}}`, LABEL) : address;
-  const origin = base?.url.replace(VARIABLE, LABEL) ?? (text.startsWith('//') ? 'https://relative.invalid' : undefined);
+  const origin =
+    base?.url.replace(VARIABLE, LABEL) ?? (text.startsWith('//') ? 'https://relative.invalid' : undefined);
   const url = URL.parse(text, origin);
   const shown = plainText(address.replace(/\/\/[^/]*@/, '//').split('?')[0], 200);
   if (!url) throw new Unconvertible(`The address "${shown}" names no host.`);
@@ -54,9 +55,12 @@ function fillVariables({ url, variables }: Node): { address: string; description
   const address = template.replace(VARIABLE, (whole, name: string, at: number) => {
     const variable = nodeOf(nodeOf(variables)[name]);
     const usual = textOf(variable.default ?? listOf(variable.enum)[0]);
-    const isLabel = at < hostEnd && /[./]/.test(template[at - 1] ?? '') && template[at + whole.length] === '.';
+    const isLabel =
+      at < hostEnd && /[./]/.test(template[at - 1] ?? '') && template[at + whole.length] === '.';
     if (description === undefined && isLabel && !variable.enum && !usual.includes('.')) {
-      description = [plainText(variable.description, 400), usual && `For example: ${plainText(usual, 63)}`].join(' ').trim();
+      description = [plainText(variable.description, 400), usual && `For example: ${plainText(usual, 63)}`]
+        .join(' ')
+        .trim();
       return whole;
     }
     return 'default' in variable || variable.enum ? usual : whole;
@@ -113,7 +117,9 @@ export class Servers {
 
   /** `baseUrl` replaces the file's main server. An operation that lives elsewhere, such as an upload, stays there. */
   #rebase(address: string, given: Server): Server {
-    const main = listOf(this.#description.root.servers).map((server) => fillVariables(nodeOf(server)).address);
+    const main = listOf(this.#description.root.servers).map(
+      (server) => fillVariables(nodeOf(server)).address,
+    );
     const comparable = (url: string): string => url.toLowerCase().replace(/\/+$/, '');
     const isMain = main.length === 0 || main.some((url) => comparable(url) === comparable(address));
     const isBareHost = given.url === `https://${given.host}`;

@@ -95,7 +95,10 @@ export class Shape {
     const inherited = { type: this.facets.types };
     return (this.#choices ??= this.#split.choices.map((choice) =>
       choice.options.map((option) =>
-        this.#reader.read([option, inherited, discriminatorPart(choice, option)], [...this.#decided, choice.holder]),
+        this.#reader.read(
+          [option, inherited, discriminatorPart(choice, option)],
+          [...this.#decided, choice.holder],
+        ),
       ),
     ));
   }

@@ -44,9 +44,23 @@ function hostsOf({ servers }: SchemeUse): string[] {
   return [...new Set(servers.map(({ host }) => host))];
 }
 
-function secret(use: SchemeUse, context: SignInContext, part: string, label: string, extras: FieldExtras = {}): SetupField {
+function secret(
+  use: SchemeUse,
+  context: SignInContext,
+  part: string,
+  label: string,
+  extras: FieldExtras = {},
+): SetupField {
   const key = claimName(context.taken, toKey(`${use.scheme.name.slice(0, 90)} ${part}`) || 'credential');
-  return { key, label, type: 'secret', required: use.required, hosts: hostsOf(use), usage: 'request', ...extras };
+  return {
+    key,
+    label,
+    type: 'secret',
+    required: use.required,
+    hosts: hostsOf(use),
+    usage: 'request',
+    ...extras,
+  };
 }
 
 function explained({ scheme }: SchemeUse, lead = ''): { description?: string } {
@@ -57,15 +71,22 @@ function explained({ scheme }: SchemeUse, lead = ''): { description?: string } {
 function bearer(use: SchemeUse, context: SignInContext): SignIn {
   const type = context.flow === 'delegated' ? 'delegated' : 'secret';
   const isPastedOAuth = use.scheme.kind !== 'bearer' && type === 'secret';
-  const field = secret(use, context, '', isPastedOAuth ? 'Access token' : 'Bearer token', { type, ...explained(use) });
-  const note = isPastedOAuth ? `Setup asks for an access token for "${use.scheme.name}"; Tenon runs no flow for it.` : undefined;
+  const field = secret(use, context, '', isPastedOAuth ? 'Access token' : 'Bearer token', {
+    type,
+    ...explained(use),
+  });
+  const note = isPastedOAuth
+    ? `Setup asks for an access token for "${use.scheme.name}"; Tenon runs no flow for it.`
+    : undefined;
   return { fields: [field], binding: { credential: field.key, ...BEARER }, note };
 }
 
 function apiKey(use: SchemeUse, context: SignInContext): SignIn {
   const place = placeOf(use.scheme);
   const isWholeHeader = place.name.toLowerCase() === 'authorization';
-  const lead = isWholeHeader ? 'The whole value of the Authorization header, with any word that goes before the key.' : '';
+  const lead = isWholeHeader
+    ? 'The whole value of the Authorization header, with any word that goes before the key.'
+    : '';
   const field = secret(use, context, '', `API key (${plainText(place.name, 100)})`, explained(use, lead));
   return { fields: [field], binding: { credential: field.key, ...place } };
 }
@@ -84,13 +105,18 @@ function sigv4(use: SchemeUse, context: SignInContext): SignIn {
     secretAccessKey: secret(use, context, 'secretAccessKey', 'AWS secret access key', signing),
     sessionToken: secret(use, context, 'sessionToken', 'AWS session token', { ...signing, required: false }),
   };
-  const [, service, named] = /([^.]+)\.([a-z]{2}(?:-[a-z]+)+-\d|\{.*\})\.amazonaws\.com/.exec(use.servers[0]!.host) ?? [];
+  const [, service, named] =
+    /([^.]+)\.([a-z]{2}(?:-[a-z]+)+-\d|\{.*\})\.amazonaws\.com/.exec(use.servers[0]!.host) ?? [];
   const regionField = named ? /^\{(.*)\}$/.exec(named)?.[1] : claimName(context.taken, 'region');
-  const asked: SetupField[] = named ? [] : [{ key: regionField!, label: 'AWS region', type: 'string', required: true }];
+  const asked: SetupField[] = named
+    ? []
+    : [{ key: regionField!, label: 'AWS region', type: 'string', required: true }];
   return {
     fields: [...Object.values(keys), ...asked],
     sigv4: {
-      ...Object.fromEntries(Object.entries(keys).map(([name, { key }]) => [name, member('ctx.credentials', key)])),
+      ...Object.fromEntries(
+        Object.entries(keys).map(([name, { key }]) => [name, member('ctx.credentials', key)]),
+      ),
       region: regionField ? member('ctx.config', regionField) : named!,
       service: service ?? (context.awsService || 'execute-api'),
     },
@@ -116,7 +142,10 @@ function oauth(use: SchemeUse, context: SignInContext): SignIn {
   const holder = isInteractive && context.shared ? { providedBy: 'account' as const } : {};
   const client: FieldExtras = { required: true, usage: 'exchange', hosts: [token.host], ...holder };
   const id = secret(use, context, 'clientId', 'Client ID', { ...client, ...explained(use) });
-  const password = secret(use, context, 'clientSecret', 'Client secret', { ...client, required: !isInteractive });
+  const password = secret(use, context, 'clientSecret', 'Client secret', {
+    ...client,
+    required: !isInteractive,
+  });
   const key = claimName(context.taken, toKey(scheme.name) || 'oauth');
   const common = { fields: [id, password], binding: { credential: key, ...BEARER } };
   const { clientAuthentication = 'basic', per = 'tenant' } = context;
@@ -135,7 +164,9 @@ function oauth(use: SchemeUse, context: SignInContext): SignIn {
     url: token.url,
     body: { grant_type: 'client_credentials', ...(scopes.length > 0 && { scope: scopes.join(' ') }) },
     bodyEncoding: 'form',
-    ...(clientAuthentication === 'basic' ? { basic: { username: id.key, password: password.key } } : { credentials: inBody }),
+    ...(clientAuthentication === 'basic'
+      ? { basic: { username: id.key, password: password.key } }
+      : { credentials: inBody }),
     tokenPath: '/access_token',
     tokenHosts,
   };
@@ -152,7 +183,15 @@ function oauthOrToken(use: SchemeUse, context: SignInContext): SignIn {
   }
 }
 
-const builders = { bearer, token: bearer, apiKey, basic, sigv4, clientCredentials: oauthOrToken, authorizationCode: oauthOrToken };
+const builders = {
+  bearer,
+  token: bearer,
+  apiKey,
+  basic,
+  sigv4,
+  clientCredentials: oauthOrToken,
+  authorizationCode: oauthOrToken,
+};
 
 export function toSignIn(use: SchemeUse, context: SignInContext): SignIn {
   const signIn = builders[use.scheme.kind!](use, context);
@@ -165,12 +204,17 @@ export function requestFields(signIns: SignIn[]): Record<string, unknown> {
   const credentials = signIns.flatMap(({ binding, exchange, oauth: flow }) => {
     if (!binding) return [];
     const token = new Code(`await ctx.http.exchange(${quote(binding.credential)})`);
-    return [{ ...binding, credential: exchange || flow ? token : member('ctx.credentials', binding.credential) }];
+    return [
+      { ...binding, credential: exchange || flow ? token : member('ctx.credentials', binding.credential) },
+    ];
   });
   const pair = signIns.find((signIn) => signIn.basic)?.basic;
   return {
     credentials: credentials.length > 0 ? credentials : undefined,
-    basic: pair && { username: member('ctx.credentials', pair.username), password: member('ctx.credentials', pair.password) },
+    basic: pair && {
+      username: member('ctx.credentials', pair.username),
+      password: member('ctx.credentials', pair.password),
+    },
     sigv4: signIns.find((signIn) => signIn.sigv4)?.sigv4,
   };
 }

@@ -11,7 +11,9 @@ const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const LINE_WIDTH = 100;
 
 export function quote(text: string): string {
-  return `'${JSON.stringify(text).slice(1, -1).replace(/\\.|'/g, (match) => ({ "'": "\\'", '\\"': '"' })[match] ?? match)}'`;
+  return `'${JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/\\.|'/g, (match) => ({ "'": "\\'", '\\"': '"' })[match] ?? match)}'`;
 }
 
 export function member(object: string, name: string): Code {

@@ -15,7 +15,8 @@ function prepare(parameter: Node): void {
   parameter.in ??= 'nowhere';
   if (parameter.type !== 'array') return;
   parameter.collectionFormat ??= 'csv';
-  if (parameter.collectionFormat === 'tsv') Object.assign(parameter, { style: 'tabDelimited', explode: false });
+  if (parameter.collectionFormat === 'tsv')
+    Object.assign(parameter, { style: 'tabDelimited', explode: false });
 }
 
 /** A Swagger 2.0 file in the terms of OpenAPI 3. */

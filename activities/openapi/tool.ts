@@ -49,13 +49,18 @@ function nameInputs(parameters: Parameter[], hasBody: boolean): Input[] {
 }
 
 export function titleOf({ node, method, path }: ApiOperation): string {
-  return plainText(node.summary, 200) || firstSentence(plainText(node.description, 400), 120) || plainText(`${method} ${path}`, 200);
+  return (
+    plainText(node.summary, 200) ||
+    firstSentence(plainText(node.description, 400), 120) ||
+    plainText(`${method} ${path}`, 200)
+  );
 }
 
 function describe(operation: ApiOperation): string {
   const { node } = operation;
   const [summary, details] = [plainText(node.summary, 200), plainText(node.description, DESCRIPTION_LENGTH)];
-  const lead = summary && !details.startsWith(summary.replace(/\.$/, '')) ? summary.replace(/(?<![.!?…])$/, '.') : '';
+  const lead =
+    summary && !details.startsWith(summary.replace(/\.$/, '')) ? summary.replace(/(?<![.!?…])$/, '.') : '';
   const text = [lead, details].filter(Boolean).join(' ') || titleOf(operation);
   return isTrue(node.deprecated) ? `Deprecated. ${text}` : text;
 }
@@ -96,7 +101,8 @@ export class ToolReader {
   /** Throws `Unconvertible`. */
   read(operation: ApiOperation): Tool {
     if (operation.problem) throw new Unconvertible(operation.problem);
-    if (!METHODS.has(operation.method)) throw new Unconvertible(`Tools cannot send ${operation.method} requests.`);
+    if (!METHODS.has(operation.method))
+      throw new Unconvertible(`Tools cannot send ${operation.method} requests.`);
     const notes: string[] = [];
     const parameters = readParameters(this.#description, operation, (message) => notes.push(message));
     const { ways, inputs: open } = this.#security.usable(operation, parameters);
@@ -125,7 +131,8 @@ export class ToolReader {
     if (!body || !isRead(operation)) return body;
     const shape = this.#shapes.request.read([body.schema]);
     if (shape.properties.size === 0 && shape.others === false) return undefined;
-    if (body.required) throw new Unconvertible(`It needs a body, which a ${operation.method} request cannot have.`);
+    if (body.required)
+      throw new Unconvertible(`It needs a body, which a ${operation.method} request cannot have.`);
     notes.push(`The optional body is not an input, because a ${operation.method} request cannot have one.`);
     return undefined;
   }
@@ -145,7 +152,10 @@ export class ToolReader {
   #output(operation: ApiOperation, notes: string[]): { accept?: string; outputSchema: JsonSchema } {
     try {
       const { accept, schema } = readReply(this.#description, operation);
-      const usual = fitSchema(this.#shapes.reply.read([schema]), { maxBytes: OUTPUT_BYTES, purpose: 'outline' });
+      const usual = fitSchema(this.#shapes.reply.read([schema]), {
+        maxBytes: OUTPUT_BYTES,
+        purpose: 'outline',
+      });
       return { accept, outputSchema: usual.type ? { anyOf: [usual, {}] } : {} };
     } catch (error) {
       if (!(error instanceof Unconvertible)) throw error;
