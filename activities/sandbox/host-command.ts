@@ -1,0 +1,31 @@
+import { createRequire, findPackageJSON } from 'node:module';
+import { dirname, extname, join } from 'node:path';
+import type { Command, Confinement } from '../../infra/confinement.ts';
+import { packageRoot } from '../../infra/package-root.ts';
+
+const sourceRoot = join(import.meta.dirname, '../..');
+
+/** The host's own code and its two libraries. It sees nothing else of the installation. */
+function hostFiles(): string[] {
+  const isolatedVm = dirname(findPackageJSON('isolated-vm', import.meta.url)!);
+  const loader = createRequire(join(isolatedVm, 'package.json')).resolve('node-gyp-build');
+  const folders = ['workers/sandbox-host', 'activities/sandbox', 'sdk/contracts'];
+  return [
+    ...folders.map((folder) => join(sourceRoot, folder)),
+    join(packageRoot, 'package.json'),
+    join(sourceRoot, 'sdk/package.json'),
+    isolatedVm,
+    dirname(loader),
+  ];
+}
+
+/** Node, with the flags and the confinement of a sandbox host. */
+export function confinedNode(confinement: Confinement, args: string[]): Command {
+  const flags = ['--no-node-snapshot'];
+  return confinement.confine({ file: process.execPath, args: [...flags, ...args] }, { readable: hostFiles() });
+}
+
+export function hostCommand(confinement: Confinement, niceness: number): Command {
+  const entry = join(sourceRoot, `workers/sandbox-host/main${extname(import.meta.filename)}`);
+  return confinedNode(confinement, [entry, String(niceness)]);
+}

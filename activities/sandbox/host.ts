@@ -1,0 +1,72 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import type { Logger } from 'pino';
+import type { Command } from '../../infra/confinement.ts';
+import { batched, HEARTBEAT_MS, type HostCommand, type Report } from './protocol.ts';
+
+/** Counted in beats of our own timer, so that a stall of this process is not blamed on the host. */
+const BEATS_UNTIL_HUNG = 6;
+const BEATS_TO_START = 120;
+
+export interface RunListener {
+  report(report: Report): void;
+  lost(): void;
+}
+
+/** One sandbox host process, as its parent sees it. It is killed when it stops answering. */
+export class Host {
+  /** Resolves once the host takes commands, or has died. */
+  readonly started: Promise<void>;
+  readonly exited: Promise<void>;
+  readonly runs = new Map<number, RunListener>();
+  readonly send: (command: HostCommand) => void;
+  alive = true;
+  /** The end of what the process wrote to standard error. */
+  complaint = '';
+  readonly #child: ChildProcess;
+  #beatsLeft = BEATS_TO_START;
+
+  constructor({ file, args }: Command, log: Logger) {
+    const child = spawn(file, args, {
+      env: {},
+      cwd: '/',
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+      serialization: 'advanced',
+      // Ctrl-C reaches a whole process group, and the host must outlive the runs that are draining.
+      detached: true,
+    });
+    this.#child = child;
+    const started = Promise.withResolvers<void>();
+    this.started = started.promise;
+    // A failed write means that the host is gone, which `close` reports.
+    this.send = batched((commands) => child.send(commands, () => {}));
+    child.stderr!.on('data', (chunk) => (this.complaint = (this.complaint + chunk).slice(-2000)));
+    child.on('error', (error) => (this.complaint = error.message));
+    child.on('message', (reports: Report[]) => {
+      this.#beatsLeft = BEATS_UNTIL_HUNG;
+      started.resolve();
+      for (const report of reports) this.runs.get(report.runId)?.report(report);
+    });
+    const watchdog = setInterval(() => --this.#beatsLeft < 0 && child.kill('SIGKILL'), HEARTBEAT_MS);
+    this.exited = new Promise((resolve) => {
+      child.on('close', (code, signal) => {
+        const facts = { code, signal, hung: this.#beatsLeft < 0, runs: this.runs.size };
+        if (this.alive) log.warn({ ...facts, complaint: this.complaint }, 'A sandbox host died');
+        this.alive = false;
+        clearInterval(watchdog);
+        for (const run of this.runs.values()) run.lost();
+        started.resolve();
+        resolve();
+      });
+    });
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
+  close(): Promise<void> {
+    this.alive = false;
+    this.#child.kill('SIGKILL');
+    return this.exited;
+  }
+}

@@ -1,0 +1,116 @@
+import type { LogLine } from '../../sdk/contracts/execution.ts';
+import type { Share } from './fairness.ts';
+import type { Host, RunListener } from './host.ts';
+import type { Ending, GuestRequest, Reply, Report, ResumeCommand, StartCommand } from './protocol.ts';
+
+export interface Job extends Pick<StartCommand, 'program' | 'cpuMs' | 'memoryMb' | 'input' | 'context'> {
+  code: string;
+  timeoutMs: number;
+}
+
+export type RunEnding = Ending | { type: 'timeout' | 'stopped' | 'host-lost' };
+
+export interface RunResult {
+  ending: RunEnding;
+  logs: LogLine[];
+  /** Requests that the code made and did not wait for. */
+  abandoned: number;
+}
+
+let lastRunId = 0;
+
+/** Drives one run on a host, step by step. Whoever starts it answers its requests through `reply`. */
+export class Run implements RunListener {
+  readonly #id = ++lastRunId;
+  readonly #result = Promise.withResolvers<RunResult>();
+  readonly #host: Host;
+  readonly #share: Share;
+  readonly #job: Job;
+  readonly #onRequest: (request: GuestRequest) => void;
+  /** The first of these is waiting for a slot, or is on the host. */
+  readonly #events: (StartCommand | ResumeCommand)[] = [];
+  readonly #logs: LogLine[] = [];
+  readonly #deadline: NodeJS.Timeout;
+  #timer: NodeJS.Timeout | undefined;
+  #unanswered = 0;
+  #cpuMs = 0;
+  #ended = false;
+
+  constructor(host: Host, share: Share, job: Job, onRequest: (request: GuestRequest) => void) {
+    this.#host = host;
+    this.#share = share;
+    this.#job = job;
+    this.#onRequest = onRequest;
+    this.#deadline = setTimeout(() => this.#interrupt('timeout'), job.timeoutMs);
+    host.runs.set(this.#id, this);
+    if (host.alive) this.#enqueue(this.#startCommand());
+    else this.lost();
+  }
+
+  get result(): Promise<RunResult> {
+    return this.#result.promise;
+  }
+
+  reply(reply: Reply): void {
+    this.#enqueue({ type: 'resume', runId: this.#id, reply });
+  }
+
+  stop(): void {
+    this.#interrupt('stopped');
+  }
+
+  lost(): void {
+    this.#end({ type: 'host-lost' });
+  }
+
+  report({ needsCode, requests, logs, wakeAt, ending, cpuMs }: Report): void {
+    if (needsCode) return this.#host.send(this.#startCommand(this.#job.code));
+    const event = this.#events[0]!;
+    if (event.type === 'resume' && event.reply) this.#unanswered--;
+    this.#unanswered += requests.length;
+    this.#cpuMs = cpuMs;
+    this.#logs.push(...logs);
+    if (ending) return this.#end(ending);
+
+    this.#events.shift();
+    this.#share.steps.release();
+    if (this.#events.length > 0) this.#share.steps.take(this.#sendStep);
+    this.#wakeAt(wakeAt);
+    for (const request of requests) this.#onRequest(request);
+  }
+
+  #startCommand(code?: string): StartCommand {
+    const { program, cpuMs, memoryMb, input, context } = this.#job;
+    return { type: 'start', runId: this.#id, program, code, cpuMs, memoryMb, input, context };
+  }
+
+  #enqueue(event: StartCommand | ResumeCommand): void {
+    if (!this.#ended && this.#events.push(event) === 1) this.#share.steps.take(this.#sendStep);
+  }
+
+  readonly #sendStep = (): void => this.#host.send(this.#events[0]!);
+
+  #wakeAt(time: number | undefined): void {
+    clearTimeout(this.#timer);
+    if (time === undefined) return;
+    const delay = Math.max(0, Math.min(time - Date.now(), this.#job.timeoutMs));
+    this.#timer = setTimeout(() => this.#enqueue({ type: 'resume', runId: this.#id }), delay);
+  }
+
+  #interrupt(type: 'timeout' | 'stopped'): void {
+    if (this.#ended) return;
+    this.#host.send({ type: 'stop', runId: this.#id });
+    this.#end({ type });
+  }
+
+  #end(ending: RunEnding): void {
+    this.#ended = true;
+    clearTimeout(this.#deadline);
+    clearTimeout(this.#timer);
+    this.#host.runs.delete(this.#id);
+    this.#share.charge(this.#cpuMs);
+    const { steps } = this.#share;
+    if (this.#events.length > 0 && !steps.withdraw(this.#sendStep)) steps.release();
+    this.#result.resolve({ ending, logs: this.#logs, abandoned: this.#unanswered });
+  }
+}

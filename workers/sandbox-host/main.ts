@@ -1,0 +1,37 @@
+import { getPriority, setPriority } from 'node:os';
+import { batched, HEARTBEAT_MS, type HostCommand, type Report } from '../../activities/sandbox/protocol.ts';
+import { HostedRun } from './hosted-run.ts';
+import { giveBack, takeCell } from './isolate-pool.ts';
+
+const runs = new Map<number, HostedRun>();
+const sendReport = batched<Report>((reports) => process.send!(reports));
+
+function obey(command: HostCommand): void {
+  const { runId } = command;
+  if (command.type === 'stop') {
+    runs.get(runId)?.stop();
+    runs.delete(runId);
+    return;
+  }
+  if (command.type === 'start') {
+    const cell = takeCell(command);
+    if (!cell) return sendReport({ runId, needsCode: true, requests: [], logs: [], cpuMs: 0 });
+    runs.set(runId, new HostedRun(cell, command.cpuMs));
+  }
+  const run = runs.get(runId);
+  void run?.step(command).then((effects) => {
+    sendReport({ ...effects, runId, cpuMs: run.cpuMs });
+    // The next context is made only after the report has gone out.
+    if (effects.ending && runs.delete(runId)) setImmediate(giveBack, run.cell, run.endedCleanly);
+  });
+}
+
+// Threads inherit it, and no isolate's thread has started yet.
+const niceness = Number(process.argv[2]);
+if (niceness > 0) setPriority(Math.min(19, getPriority() + niceness));
+
+process.on('message', (commands: HostCommand[]) => commands.forEach(obey));
+// An ordinary exit would wait for isolates that are still running.
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+setInterval(() => process.send!([]), HEARTBEAT_MS);
+process.send!([]);
