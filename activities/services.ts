@@ -2,11 +2,13 @@ import type { Platform } from '../infra/platform.ts';
 import { createEgress, type Egress } from './egress/egress.ts';
 import { createModels } from './models/models.ts';
 import type { Models } from './models/types.ts';
+import { Sandbox } from './sandbox/sandbox.ts';
 import { openVault, type Vault } from './vault/vault.ts';
 
 /** All that one process shares. A subject asks only for the parts that it uses. */
 export interface Services extends Platform {
   vault: Vault;
+  sandbox: Sandbox;
   egress: Egress;
   models: Models;
 }
@@ -19,5 +21,6 @@ export async function createServices(platform: Platform, resources: AsyncDisposa
     previous: settings.TENON_PREVIOUS_MASTER_KEY,
   });
   const egress = resources.use(createEgress(settings));
-  return { ...platform, egress, models: createModels(platform, vault, egress.account), vault };
+  const sandbox = resources.use(await Sandbox.start(platform));
+  return { ...platform, sandbox, egress, models: createModels(platform, vault, egress.account), vault };
 }

@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { Settings } from './config.ts';
+import type { Confinement } from './confinement.ts';
 import type { Database, Prepared } from './database/database.ts';
 import type { Notifications } from './database/notifications.ts';
 
@@ -12,4 +13,5 @@ export interface Platform {
   prepared: Prepared;
   notifications: Notifications;
   temporal: Client;
+  confinement: Confinement;
 }

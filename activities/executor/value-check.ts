@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { extname, join } from 'node:path';
 import type { Piscina } from 'piscina';
+import { moduleBeside } from '../../infra/background.ts';
 import type { Issue } from '../../sdk/contracts/error.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import findIssues, { type ValueCheck } from './value-issues.ts';
@@ -12,10 +12,11 @@ const SMALL_SCHEMA = 8192;
 const schemaTexts = new WeakMap<object, string>();
 let threads: Promise<Piscina<ValueCheck, Issue[]>> | undefined;
 
+/** Not the threads that read documents: a run must not wait behind an import, or be refused after its write. */
 async function startThreads(): Promise<Piscina<ValueCheck, Issue[]>> {
   const { Piscina } = await import('piscina');
   return new Piscina({
-    filename: join(import.meta.dirname, `value-issues${extname(import.meta.filename)}`),
+    filename: moduleBeside(import.meta.url, 'value-issues'),
     minThreads: 0,
     maxThreads: Math.min(4, availableParallelism()),
     idleTimeout: 60_000,

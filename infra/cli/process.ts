@@ -1,6 +1,7 @@
 import { ensureFirstAccount } from '../../activities/accounts/first-account.ts';
 import { createServices, type Services } from '../../activities/services.ts';
 import { readSettings, type Environment } from '../config.ts';
+import { chooseConfinement } from '../confinement.ts';
 import { connectDatabase } from '../database/database.ts';
 import { migrate } from '../database/migrate.ts';
 import { listenForNotifications } from '../database/notifications.ts';
@@ -34,6 +35,7 @@ export async function startProcess(environment: Environment, roles: ProcessRole[
   if (missing.length > 0)
     throw new StartError(`Set ${missing.join(', ')}, or run everything with "tenon start".`);
   const log = createLog(settings);
+  const confinement = await chooseConfinement(settings, roles.length > 1, log);
   await using resources = new AsyncDisposableStack();
 
   const notifications = await listenForNotifications(settings.DATABASE_URL!, log).catch(
@@ -49,7 +51,7 @@ export async function startProcess(environment: Environment, roles: ProcessRole[
     : connectClient(environment);
   resources.defer(temporal.close);
 
-  const platform = { settings, log, db, prepared, notifications, temporal: temporal.client };
+  const platform = { settings, log, confinement, db, prepared, notifications, temporal: temporal.client };
   const services = await createServices(platform, resources);
 
   const failed = Promise.withResolvers<unknown>();

@@ -7,9 +7,9 @@ export type Json = null | boolean | number | bigint | string | Json[] | { [key: 
 // Source text access is in every supported runtime, but not yet in TypeScript's library.
 const sourceJson = JSON as JSON & { rawJSON(text: string): unknown };
 
-const LONG_NUMBER = /(?:^|[\s:,[-])\d{16}/;
+export const LONG_NUMBER = /(?:^|[\s:,[-])\d{16}/;
 
-function reviveInteger(_key: string, value: unknown, context?: { source?: string }): unknown {
+export function reviveInteger(_key: string, value: unknown, context?: { source?: string }): unknown {
   const isRounded = typeof value === 'number' && !Number.isSafeInteger(value);
   return isRounded && /^-?\d+$/.test(context?.source ?? '') ? BigInt(context!.source!) : value;
 }
