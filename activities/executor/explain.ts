@@ -48,15 +48,22 @@ export function explainEnding(ending: Failure, constraints: Constraints, traffic
     case 'output-limit':
       return outputTooLarge;
     case 'cpu-limit':
-      return byPlatform('CPU_LIMIT', `The code used more than its ${constraints.cpuMs} ms of CPU time (cpuMs).`);
+      return byPlatform(
+        'CPU_LIMIT',
+        `The code used more than its ${constraints.cpuMs} ms of CPU time (cpuMs).`,
+      );
     case 'memory-limit':
-      return byPlatform('MEMORY_LIMIT', `The code used more than its ${constraints.memoryMb} MiB (memoryMb).`);
+      return byPlatform(
+        'MEMORY_LIMIT',
+        `The code used more than its ${constraints.memoryMb} MiB (memoryMb).`,
+      );
     case 'timeout':
       return byPlatform('TIMEOUT', `The run took longer than its ${constraints.timeoutMs} ms (timeoutMs).`);
     case 'stopped':
       return byPlatform('CANCELLED', 'The run was cancelled.');
     case 'host-lost': {
-      const after = traffic?.session.writeState === 'answered' ? ' after a write, so it was not run again' : '';
+      const after =
+        traffic?.session.writeState === 'answered' ? ' after a write, so it was not run again' : '';
       return byPlatform('SANDBOX_FAILED', `The process that ran the code died${after}.`);
     }
   }
@@ -67,7 +74,10 @@ export function explainUnknownWrite(attempt: Attempt, constraints: Constraints):
   const reason = ending.type === 'returned' ? undefined : explainEnding(ending, constraints, attempt);
   if (reason?.code === 'OUTCOME_UNKNOWN') return reason;
   const message = 'A write was sent and no reply came, so it may or may not have taken effect.';
-  return { ...byPlatform('OUTCOME_UNKNOWN', `${message} ${reason?.message ?? ''}`.trim()), details: reason?.details };
+  return {
+    ...byPlatform('OUTCOME_UNKNOWN', `${message} ${reason?.message ?? ''}`.trim()),
+    details: reason?.details,
+  };
 }
 
 /** A long text is left out rather than cut, since a cut could leave half of something to redact. */

@@ -22,7 +22,10 @@ function hostFiles(): string[] {
 /** Node, with the flags and the confinement of a sandbox host. */
 export function confinedNode(confinement: Confinement, args: string[]): Command {
   const flags = ['--no-node-snapshot'];
-  return confinement.confine({ file: process.execPath, args: [...flags, ...args] }, { readable: hostFiles() });
+  return confinement.confine(
+    { file: process.execPath, args: [...flags, ...args] },
+    { readable: hostFiles() },
+  );
 }
 
 export function hostCommand(confinement: Confinement, niceness: number): Command {

@@ -57,7 +57,8 @@ export class Sandbox implements AsyncDisposable {
   admit(tenant: string): Admission {
     const share = this.#fairness.enter(tenant);
     return {
-      together: (attempt) => this.#attempt(this.#sharedHost(share.isHeavy ? LOW_PRIORITY : 0), share, attempt),
+      together: (attempt) =>
+        this.#attempt(this.#sharedHost(share.isHeavy ? LOW_PRIORITY : 0), share, attempt),
       apart: (attempt) => this.#attemptApart(share, attempt),
       [Symbol.dispose]: () => this.#fairness.leave(share),
     };

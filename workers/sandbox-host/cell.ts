@@ -98,6 +98,10 @@ export class Cell {
     const step = install.applySync(undefined, [this.#native], { result: { reference: true } });
     const entry = isolate.compileModuleSync(ENTRY, { filename: 'tenon:entry' });
     entry.instantiateSync(context, () => tool);
-    this.#realm = { entry, step: step as ivm.Reference<Step>, handles: [tool, entry, install, step, context] };
+    this.#realm = {
+      entry,
+      step: step as ivm.Reference<Step>,
+      handles: [tool, entry, install, step, context],
+    };
   }
 }

@@ -16,7 +16,10 @@ function describeLoadFailure(error: unknown): Ending {
   if (error instanceof ImportRefused) return { type: 'imports', specifier: error.message.slice(0, 200) };
   const { name, message, stack } = error instanceof Error ? error : new Error(String(error));
   const [shortName, shortMessage] = [name, message].map((text) => String(text).slice(0, LONGEST_TEXT));
-  return { type: 'threw', chain: [{ name: shortName!, message: shortMessage!, stack: stack?.slice(0, LONGEST_TEXT) }] };
+  return {
+    type: 'threw',
+    chain: [{ name: shortName!, message: shortMessage!, stack: stack?.slice(0, LONGEST_TEXT) }],
+  };
 }
 
 /** One run, as the host sees it: its steps, held to its CPU and memory limits. */

@@ -15,7 +15,8 @@ const natives = {
   atob,
   btoa,
   randomUUID: (): string => crypto.randomUUID(),
-  randomBytes: (length: number): Uint8Array => crypto.getRandomValues(new Uint8Array(Math.min(length, 65_536))),
+  randomBytes: (length: number): Uint8Array =>
+    crypto.getRandomValues(new Uint8Array(Math.min(length, 65_536))),
 };
 
 const URL_PARTS = [

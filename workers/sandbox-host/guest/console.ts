@@ -10,7 +10,9 @@ export function createConsole(effects: () => Effects): object {
     if (value instanceof Error) return `${value.name}: ${value.message}`;
     if (typeof value !== 'object' || value === null) return String(value);
     try {
-      return JSON.stringify(value, (_key, item) => (item instanceof Map || item instanceof Set ? [...item] : item));
+      return JSON.stringify(value, (_key, item) =>
+        item instanceof Map || item instanceof Set ? [...item] : item,
+      );
     } catch {
       return Object.prototype.toString.call(value);
     }

@@ -6,7 +6,8 @@ export function createStructuredClone(): (value: unknown) => unknown {
     if (value instanceof Set) return new Set();
     if (value instanceof Date) return new Date(value);
     if (value instanceof RegExp) return new RegExp(value);
-    if (value instanceof DataView) return new DataView(value.buffer.slice(0), value.byteOffset, value.byteLength);
+    if (value instanceof DataView)
+      return new DataView(value.buffer.slice(0), value.byteOffset, value.byteLength);
     if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return (value as Uint8Array).slice(0);
     if (!(value instanceof Error)) return {};
     return Object.assign(new Error(value.message), { name: value.name, stack: value.stack });

@@ -85,7 +85,8 @@ export function createUrl(native: Native): object {
     }
     /** Not in the standard, whose `{}` would silently empty a request's `query` or form `body`. */
     toJSON(): object {
-      const valueOf = (name: string): unknown => (this.getAll(name).length > 1 ? this.getAll(name) : this.get(name));
+      const valueOf = (name: string): unknown =>
+        this.getAll(name).length > 1 ? this.getAll(name) : this.get(name);
       return Object.fromEntries(pairsOf(this).map(([name]) => [name, valueOf(name)]));
     }
   }
