@@ -1,7 +1,7 @@
 import type { Effects, GuestRequest } from '../../../activities/sandbox/protocol.ts';
 import { parseJson } from '../../../sdk/contracts/json.ts';
 import { limits } from '../../../sdk/contracts/limits.ts';
-import { list } from './runtime.ts';
+import { list } from './detached.ts';
 
 interface Http {
   /** `ctx.http`. */

@@ -4,6 +4,7 @@ import { limits } from '../../../sdk/contracts/limits.ts';
 import type { NativeResult } from '../natives.ts';
 import { installGlobals } from './globals.ts';
 import { createHttp } from './http.ts';
+import { detached, list } from './detached.ts';
 import { createTimers } from './timers.ts';
 
 /** The host copies the effects out after the microtasks that a step set off, so they include theirs. */
@@ -12,14 +13,6 @@ export type Step = (
   json?: string,
   detail?: string | number,
 ) => Effects;
-
-/** Taken before tool code runs, which may replace any built-in. */
-declare const setPrototypeOf: typeof Object.setPrototypeOf;
-
-/** An array that code cannot reach by changing `Array.prototype`. It has no methods. */
-export function list<Item>(): Item[] {
-  return setPrototypeOf([], null);
-}
 
 /** Anything can be thrown. The texts are cut well past what the parent shows, so that it knows they were long. */
 export function describeException(thrown: unknown, requestId: number | undefined): Exception {
@@ -45,7 +38,7 @@ export function describeException(thrown: unknown, requestId: number | undefined
 /** Sets a fresh context up for one run. Only bounded, primitive values ever get into its effects. */
 export function installRuntime(callNative: (...call: unknown[]) => NativeResult): Step {
   const { stringify } = JSON;
-  const noEffects = (): Effects => setPrototypeOf({ requests: list(), logs: list() }, null);
+  const noEffects = (): Effects => detached({ requests: list(), logs: list() });
   let effects = noEffects();
   let tool: { default?: unknown } | undefined;
   let call: { context: string; input: string | undefined } | undefined;

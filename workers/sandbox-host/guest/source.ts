@@ -1,10 +1,11 @@
 import { LONG_NUMBER, parseJson, reviveInteger } from '../../../sdk/contracts/json.ts';
 import { limits } from '../../../sdk/contracts/limits.ts';
 import { createConsole } from './console.ts';
+import { detached, list } from './detached.ts';
 import { createEncoding } from './encoding.ts';
 import { installGlobals } from './globals.ts';
 import { createHttp } from './http.ts';
-import { describeException, installRuntime, list } from './runtime.ts';
+import { describeException, installRuntime } from './runtime.ts';
 import { createStructuredClone } from './structured-clone.ts';
 import { createTimers } from './timers.ts';
 import { createUrl } from './url.ts';
@@ -21,6 +22,7 @@ const functions = [
   createTimers,
   createUrl,
   describeException,
+  detached,
   installGlobals,
   installRuntime,
   list,
