@@ -10,6 +10,7 @@ import { answerErrors } from './errors.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { pageRoutes } from './pages.ts';
+import { widgetRoutes } from './widget-routes.ts';
 import { signInRoutes } from './sign-in/routes.ts';
 
 const DRAIN_MS = 10_000;
@@ -24,6 +25,7 @@ function createApp(services: Services): Express {
     next();
   });
   app.use(operationRoutes(services));
+  app.use(widgetRoutes());
 
   app.use(signInRoutes(services));
   app.use(pageRoutes());

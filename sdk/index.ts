@@ -8,3 +8,11 @@ export type { Artifact, Resource } from './contracts/artifact.ts';
 export type { Contract } from './contracts/extension.ts';
 export type { JsonSchema } from './contracts/json-schema.ts';
 export type { ErrorDetails, ExecutionError, ExecutionResult, HttpFailure } from './contracts/execution.ts';
+export { mountAgent } from './widget/mount-agent.ts';
+export type { AgentWidget, AuthorizationProvider, MountAgentOptions } from './widget/options.ts';
+export type { ChatStrings } from './widget/strings.ts';
+export {
+  createHostSearchBinding,
+  type HostSearchBinding,
+  type HostSearchOptions,
+} from './widget/host-search.ts';

@@ -1,0 +1,64 @@
+import { createAccessCheck } from './access.ts';
+import type { AgentWidget, ChatControls, ChatModule, CheckAccess, MountAgentOptions } from './options.ts';
+
+function findContainer({ container }: MountAgentOptions): Element | undefined {
+  if (typeof container !== 'string') return container;
+  const element = document.querySelector(container);
+  if (!element) throw new Error(`mountAgent: no element matches "${container}".`);
+  return element;
+}
+
+/** One chat for each agent and place: a second mount, as in React's strict mode, replaces the first. */
+function takePlace(place: object, agentId: string, widget: AgentWidget): void {
+  const mounted = place as Record<symbol, AgentWidget | undefined>;
+  const key = Symbol.for(`tenon.agent.${agentId}`);
+  mounted[key]?.destroy();
+  mounted[key] = widget;
+}
+
+/** Shows the chat to the signed-in user, if they may use the agent. Its code is fetched only then. */
+export async function mountAgent(options: MountAgentOptions): Promise<AgentWidget> {
+  const { baseUrl, agentId, authorization, version = 'v1' } = options;
+  if (!baseUrl || !agentId || !authorization?.getAccessToken) {
+    throw new Error('mountAgent needs baseUrl, agentId and authorization.getAccessToken.');
+  }
+  const url = new URL(baseUrl.trim(), location.href).href.replace(/\/+$/, '');
+  const container = findContainer(options);
+  const check = createAccessCheck(url, agentId, authorization);
+  const loadChat =
+    options.loadChat ??
+    ((): Promise<ChatModule> =>
+      import(/* @vite-ignore */ /* webpackIgnore: true */ `${url}/widget/${version}/chat.js`));
+  let chat: ChatControls | undefined;
+  let isDestroyed = false;
+
+  const checkAccess: CheckAccess = async (isForced) => {
+    const access = await check(isForced);
+    widget.available = access.allowed;
+    widget.refusal = access.allowed ? undefined : access;
+    return access;
+  };
+
+  const widget: AgentWidget = {
+    available: false,
+    open: () => chat?.open(),
+    close: () => chat?.close(),
+    send: (text) => chat?.send(text),
+    resetConversation: () => chat?.resetConversation(),
+    async refresh() {
+      if (chat || isDestroyed) return chat?.refresh();
+      const access = await checkAccess(true);
+      if (!access.allowed) return;
+      const { startChat } = await loadChat();
+      if (!isDestroyed) chat ??= startChat({ options, url, container, access, checkAccess });
+    },
+    destroy() {
+      isDestroyed = true;
+      chat?.destroy();
+      chat = undefined;
+    },
+  };
+  takePlace(container ?? document, agentId, widget);
+  await widget.refresh();
+  return widget;
+}
