@@ -30,6 +30,8 @@ export interface RunContext {
   /** The one-way hash of the end user, whose own OAuth grants then apply. */
   userHash?: string;
   delegatedToken?: string;
+  /** Tokens to use as given, by the key of their exchange or flow. For dry runs, which have no real credentials. */
+  tokens?: Record<string, string>;
   /** Every request counts as a read, because the account reviewed the action as such. */
   sideEffectFree?: boolean;
   /** Awaited before the first byte of a write. If it throws, nothing is sent. */
@@ -44,6 +46,8 @@ export interface SessionOptions extends RunContext {
   constraints: Pick<Constraints, 'timeoutMs' | 'maxHttpCalls'>;
   /** Holds requests to GET and HEAD. */
   readOnly?: boolean;
+  /** Exchanges pass over the token cache. */
+  freshTokens?: boolean;
 }
 
 /** Redacted JSON text, or the redacted error that tool code is to be thrown. */

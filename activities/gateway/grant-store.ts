@@ -1,0 +1,91 @@
+import { sql, type RawBuilder } from 'kysely';
+import type { Database } from '../../infra/database/database.ts';
+import type { GatewayServices } from './session-types.ts';
+import type { Owner } from './tables.ts';
+import { TOKEN_TIMEOUT_SECONDS } from './token-request.ts';
+
+/** Outlasts the request that it guards. */
+const LEASE_SECONDS = TOKEN_TIMEOUT_SECONDS + 10;
+
+export interface Grant {
+  accessToken: string;
+  refreshToken?: string;
+  /** What was approved when the person connected. A flow that asks for more needs a new connection. */
+  scopes: string[];
+  hosts: string[];
+}
+
+/** `sealed` differs after every write, so it also serves as the row's version. */
+export interface StoredGrant {
+  id: string;
+  sealed: string | null;
+  expired: boolean;
+  /** Undefined once it is dead. */
+  grant?: Grant;
+}
+
+export interface GrantValues {
+  sealed: string | null;
+  expiresAt: RawBuilder<Date> | null;
+  leaseUntil: null;
+}
+
+export const DEAD: GrantValues = { sealed: null, expiresAt: null, leaseUntil: null };
+
+const FIND_GRANT =
+  'select id, sealed, coalesce(expires_at <= now(), false) as expired from oauth_grants where id = $1';
+
+export async function findGrant(
+  { prepared, vault }: GatewayServices,
+  id: string,
+): Promise<StoredGrant | undefined> {
+  const [row] = await prepared<StoredGrant>(FIND_GRANT, [id]);
+  if (!row?.sealed) return row;
+  return { ...row, grant: JSON.parse(await vault.open(row.sealed, { owner: id, field: 'grant' })) };
+}
+
+export function sealGrant(
+  { vault }: GatewayServices,
+  id: string,
+  grant: Grant,
+  lifetime: number | null,
+): GrantValues {
+  return {
+    sealed: vault.seal(JSON.stringify(grant), { owner: id, field: 'grant' }),
+    expiresAt: lifetime === null ? null : sql`now() + make_interval(secs => ${lifetime})`,
+    leaseUntil: null,
+  };
+}
+
+export async function saveGrant(
+  db: Database,
+  row: Owner & { id: string; key: string },
+  values: GrantValues,
+): Promise<void> {
+  await db
+    .insertInto('oauthGrants')
+    .values({ ...row, ...values })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(values))
+    .execute();
+}
+
+/** Of all who read this version of the grant, one at a time gets true. */
+export async function leaseGrant(db: Database, { id, sealed }: StoredGrant): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable('oauthGrants')
+    .set({ leaseUntil: sql`now() + make_interval(secs => ${LEASE_SECONDS})` })
+    .where('id', '=', id)
+    .where('sealed', '=', sealed)
+    .where(sql<boolean>`coalesce(lease_until < now(), true)`)
+    .executeTakeFirst();
+  return numUpdatedRows > 0n;
+}
+
+/** Changes nothing if the person has reconnected or disconnected since `stored` was read. */
+export async function updateGrant(
+  db: Database,
+  { id, sealed }: StoredGrant,
+  values: Partial<GrantValues>,
+): Promise<void> {
+  await db.updateTable('oauthGrants').set(values).where('id', '=', id).where('sealed', '=', sealed).execute();
+}

@@ -1,0 +1,106 @@
+import { notify } from '../../infra/database/notifications.ts';
+import { watch } from '../../infra/database/watch.ts';
+import { resolveHost, type OAuthFlow } from '../../sdk/contracts/access.ts';
+import { egressFor } from './destination.ts';
+import { GatewayFailure } from './failure.ts';
+import { DEAD, findGrant, leaseGrant, sealGrant, updateGrant } from './grant-store.ts';
+import type { Grant, GrantValues, StoredGrant } from './grant-store.ts';
+import { clientOf, postGrant, readTokens, saysGrantIsDead, type OAuthClient } from './oauth-client.ts';
+import type { Owner } from './tables.ts';
+import type { TokenContext, TokenDemand } from './token-exchange.ts';
+
+/** Stands in for the end user in tests, so that a builder's own account never serves a published run. */
+export const TESTER = 'tester';
+
+/** Where one tenant's or user's grant for a flow is kept, and what it must cover. */
+export interface GrantSlot extends Pick<Grant, 'scopes' | 'hosts'> {
+  id: string;
+  owner: Owner;
+  client: OAuthClient;
+}
+
+export function slotOf(
+  { services, connection, credentials, userHash }: TokenContext,
+  flow: OAuthFlow,
+): GrantSlot {
+  const { accountId, tenantId, implementationId, config } = connection;
+  if (flow.per === 'user' && !userHash) {
+    const message = `Each user connects their own account to "${flow.label ?? flow.key}", and this run names no user.`;
+    throw new GatewayFailure('CREDENTIAL_UNAVAILABLE', message);
+  }
+  const client = clientOf(connection, credentials, flow);
+  const owner = { accountId, tenantId, implementationId, userHash: flow.per === 'user' ? userHash! : null };
+  return {
+    // With the endpoint and client in it, an edit cannot send a refresh token to another server.
+    id: services.vault.digest('grant', JSON.stringify([owner, flow.key, client.tokenUrl, client.id])),
+    owner,
+    client,
+    scopes: flow.scopes,
+    hosts: flow.tokenHosts.map((host) => resolveHost(host, config)),
+  };
+}
+
+export function isUsable(
+  stored: StoredGrant | undefined,
+  slot: GrantSlot,
+): stored is StoredGrant & { grant: Grant } {
+  const grant = stored?.grant;
+  if (!grant || (stored.expired && !grant.refreshToken)) return false;
+  return (
+    slot.scopes.every((scope) => grant.scopes.includes(scope)) &&
+    slot.hosts.every((host) => grant.hosts.includes(host))
+  );
+}
+
+function connectionRequired({ key, label = key, per }: OAuthFlow, reconnect: boolean): GatewayFailure {
+  const who = per === 'user' ? 'The user must' : 'An administrator must open setup and';
+  const message = reconnect
+    ? `The connection to "${label}" no longer works. ${who} reconnect it.`
+    : `"${label}" is not connected yet. ${who} connect it.`;
+  return new GatewayFailure('CONNECTION_REQUIRED', message, { connection: { key, per, reconnect } });
+}
+
+/** Call it holding the lease. Answers with the new access token, or with nothing if the grant is dead. */
+async function refresh(
+  { services, connection }: TokenContext,
+  slot: GrantSlot,
+  stored: StoredGrant & { grant: Grant },
+): Promise<string | undefined> {
+  const { grant } = stored;
+  // Unless the provider says that the grant is dead, a failure only frees the lease.
+  let values: Partial<GrantValues> = { leaseUntil: null };
+  try {
+    const parameters = { grant_type: 'refresh_token', refresh_token: grant.refreshToken! };
+    const reply = await postGrant(egressFor(services, connection), slot.client, parameters);
+    if (saysGrantIsDead(reply)) {
+      values = DEAD;
+      return undefined;
+    }
+    const { value, lifetime, refreshToken = grant.refreshToken } = readTokens(reply);
+    values = sealGrant(services, slot.id, { ...grant, accessToken: value, refreshToken }, lifetime);
+    return value;
+  } finally {
+    await updateGrant(services.db, stored, values);
+    await notify(services.db, `grant:${slot.id}`);
+  }
+}
+
+/** The access token of an OAuth flow. One process refreshes it while the others wait. */
+export function grantToken(
+  context: TokenContext,
+  flow: OAuthFlow,
+  { refused }: TokenDemand,
+  signal: AbortSignal,
+): Promise<string> {
+  const { services } = context;
+  const slot = slotOf(context, flow);
+  async function attempt(): Promise<string | undefined> {
+    const stored = await findGrant(services, slot.id);
+    if (!isUsable(stored, slot)) throw connectionRequired(flow, stored !== undefined);
+    if (!stored.expired && stored.grant.accessToken !== refused) return stored.grant.accessToken;
+    // It may be this one endpoint that refuses it, so the grant stays. Connecting again replaces it.
+    if (!stored.grant.refreshToken) throw connectionRequired(flow, true);
+    return (await leaseGrant(services.db, stored)) ? refresh(context, slot, stored) : undefined;
+  }
+  return watch(services.notifications, `grant:${slot.id}`, attempt, { signal });
+}
