@@ -69,12 +69,14 @@ export interface Lookup {
   cards: Card[];
   /** A hash of the input, to tell whether a later attempt changed the filters. */
   inputHash: string;
+  /** The action keeps its filters between calls, so each lookup replaces the one before. */
+  refines: boolean;
   hostSearch?: { target: string; controls: Controls };
 }
 
 /** What one call changes in the memory. */
 export interface Effect {
-  /** The name of the tool that was called. */
+  /** The name of the tool that was called. Tenon's own two leave it out. */
   tool?: string;
   discovered?: string[];
   sticky?: Inputs;
@@ -97,7 +99,12 @@ export interface Memory {
   /** Hashes of the host's controls as last seen, by action and control. */
   hostHashes: Record<string, Record<string, string>>;
   unknownWrites: string[];
-  turn: TurnContext & {
+  turn: {
+    /** Fixed when the turn begins, so that every step sends the model the same beginning. */
+    contextText?: string;
+    hostSearch?: Omit<HostSearchContext, 'snapshot'>;
+    /** Long ids by handle. */
+    handles: Record<string, string>;
     resultCharacters: number;
     referenceReads: number;
     /** By action: the mapped inputs that are not sticky, from the host's snapshot. */
