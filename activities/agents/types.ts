@@ -170,3 +170,10 @@ export interface CallContext {
   idempotencyKey: string;
   signal?: AbortSignal;
 }
+
+export interface CallRequest {
+  turn: TurnIdentity;
+  secrets: TurnSecrets;
+  call: PlannedCall;
+  context: CallContext;
+}
