@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Caller } from '../activities/accounts/caller.ts';
-import { verifyToken } from '../activities/accounts/tokens.ts';
+import { identify } from '../activities/agents/identity.ts';
 import type { Services } from '../activities/services.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import { SESSION_PREFIX } from '../sdk/contracts/operations/members.ts';
@@ -16,5 +16,5 @@ export function authenticate(services: Services, request: IncomingMessage): Prom
   const token = bearerToken(request);
   if (token.startsWith(SESSION_PREFIX))
     return verifySession(services, request, token.slice(SESSION_PREFIX.length));
-  return verifyToken(services, token);
+  return identify(services, token);
 }

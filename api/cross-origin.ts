@@ -9,7 +9,10 @@ const PREFLIGHT_SECONDS = 7200;
 export const allowCrossOrigin: RequestHandler = (request, response, next) => {
   if (!request.headers.origin || !/^\/(api|v1)\//.test(request.path)) return next();
   response.setHeader('access-control-allow-origin', '*');
-  response.setHeader('access-control-expose-headers', 'retry-after, x-request-id, x-should-retry');
+  response.setHeader(
+    'access-control-expose-headers',
+    'retry-after, x-request-id, x-trace-id, x-should-retry',
+  );
   if (request.method !== 'OPTIONS') return next();
   response.setHeader('access-control-allow-methods', 'GET, POST, DELETE');
   response.setHeader('access-control-allow-headers', 'authorization, *');

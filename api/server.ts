@@ -6,6 +6,7 @@ import type { Services } from '../activities/services.ts';
 import { StartError } from '../infra/start-error.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import { sendJson } from './body.ts';
+import { allowCrossOrigin } from './cross-origin.ts';
 import { answerErrors } from './errors.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
@@ -24,6 +25,7 @@ function createApp(services: Services): Express {
     response.setHeader('x-content-type-options', 'nosniff');
     next();
   });
+  app.use(allowCrossOrigin);
   app.use(operationRoutes(services));
   app.use(widgetRoutes());
 

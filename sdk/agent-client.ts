@@ -101,19 +101,25 @@ const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join(
 
 async function readResponse(reply: Response, signal?: AbortSignal): Promise<AgentResponse> {
   const response = (await reply.json().catch(() => signal?.throwIfAborted())) as AgentResponse | undefined;
-  if (!response?.id) throw turnError({ code: 'INVALID_RESPONSE', message: 'The reply is not a response.' }, reply);
+  if (!response?.id)
+    throw turnError({ code: 'INVALID_RESPONSE', message: 'The reply is not a response.' }, reply);
   if (response.error) throw turnError(response.error, reply, response);
   return response;
 }
 
-function createConversation(agentId: string, transport: Transport, options: ConversationOptions): Conversation {
+function createConversation(
+  agentId: string,
+  transport: Transport,
+  options: ConversationOptions,
+): Conversation {
   let id = options.conversationId;
   const capture = (conversationId: string | undefined): void => {
     if (id || !conversationId) return;
     id = conversationId;
     options.onConversationId?.(id);
   };
-  const captureFromError = (error: unknown): void => capture(error instanceof TenonError ? error.conversationId : undefined);
+  const captureFromError = (error: unknown): void =>
+    capture(error instanceof TenonError ? error.conversationId : undefined);
 
   function restoreResponse(turn: FrozenTurn): PreparedResponse {
     const request: FrozenTurn = JSON.parse(JSON.stringify(turn), (_key, value) => Object.freeze(value));
@@ -150,5 +156,7 @@ function createConversation(agentId: string, transport: Transport, options: Conv
 /** Manages turns, idempotency keys and conversation ids. It keeps no transcript, and never retries by itself. */
 export function createAgentClient(options: AgentClientOptions): AgentClient {
   const transport = 'transport' in options ? options.transport : serverTransport(options);
-  return { createConversation: (conversation = {}) => createConversation(options.agentId, transport, conversation) };
+  return {
+    createConversation: (conversation = {}) => createConversation(options.agentId, transport, conversation),
+  };
 }

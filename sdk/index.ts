@@ -16,3 +16,26 @@ export {
   type HostSearchBinding,
   type HostSearchOptions,
 } from './widget/host-search.ts';
+export {
+  createAgentClient,
+  toResponseBody,
+  type AgentClient,
+  type AgentClientOptions,
+  type Conversation,
+  type FrozenTurn,
+  type PreparedResponse,
+  type Transport,
+  type TransportRequest,
+} from './agent-client.ts';
+export { readResponseStream, type ResponseStream } from './response-stream.ts';
+export type { Action, AgentAccess, EndUser } from './contracts/agent.ts';
+export type { AgentResponse, ResponseEvent, ResponseInput, ResponseItem } from './contracts/responses.ts';
+export {
+  toPageContextRequest,
+  type Card,
+  type ConnectLink,
+  type HostSearchCommand,
+  type HostSearchContext,
+  type LookupOutcome,
+  type PageContext,
+} from './contracts/turn-context.ts';

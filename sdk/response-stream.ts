@@ -18,7 +18,10 @@ export interface StreamOptions {
 const FINAL_EVENT = /^response\.(completed|incomplete|failed)$/;
 
 /** Throws unless the reply is 2xx. A transport that rejects has met a network fault. */
-export async function accepted(pending: Response | Promise<Response>, signal?: AbortSignal): Promise<Response> {
+export async function accepted(
+  pending: Response | Promise<Response>,
+  signal?: AbortSignal,
+): Promise<Response> {
   const reply = await Promise.resolve(pending).catch((cause: unknown) => {
     if (signal?.aborted || cause instanceof TenonError) throw cause;
     throw new TenonError('UNAVAILABLE', 'No reply came from Tenon.', { cause });
@@ -46,7 +49,9 @@ export function turnError(
 function toEvent(data: string): ResponseEvent | undefined {
   try {
     const event = JSON.parse(data);
-    return typeof event.type === 'string' && (!FINAL_EVENT.test(event.type) || event.response.id) ? event : undefined;
+    return typeof event.type === 'string' && (!FINAL_EVENT.test(event.type) || event.response.id)
+      ? event
+      : undefined;
   } catch {
     return undefined;
   }
@@ -59,13 +64,17 @@ async function readEvents(
 ): Promise<AgentResponse> {
   let response: AgentResponse | undefined;
   const invalid = (): TenonError =>
-    turnError({ code: 'INVALID_RESPONSE', message: 'The reply is not a stream of response events.' }, reply, response);
+    turnError(
+      { code: 'INVALID_RESPONSE', message: 'The reply is not a stream of response events.' },
+      reply,
+      response,
+    );
   const lines: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => lines.push(data) });
   const reader = reply.body?.pipeThrough(new TextDecoderStream()).getReader();
   try {
     if (!reader || !reply.headers.get('content-type')?.startsWith('text/event-stream')) throw invalid();
-    for (let chunk; (chunk = (await reader.read().catch(() => undefined))?.value) !== undefined; ) {
+    for (let chunk; (chunk = (await reader.read().catch(() => undefined))?.value) !== undefined;) {
       parser.feed(chunk);
       for (const data of lines.splice(0)) {
         const event = toEvent(data);
@@ -80,7 +89,8 @@ async function readEvents(
     reader?.cancel().catch(() => {});
   }
   signal?.throwIfAborted();
-  const message = 'The stream ended before its response did. The turn goes on: send the same prepared turn again.';
+  const message =
+    'The stream ended before its response did. The turn goes on: send the same prepared turn again.';
   throw turnError({ code: 'STREAM_INTERRUPTED', message }, reply, response);
 }
 
@@ -110,7 +120,7 @@ export function readResponseStream(
   return {
     completed,
     async *[Symbol.asyncIterator]() {
-      for (let index = 0; index < events.length || !hasEnded; ) {
+      for (let index = 0; index < events.length || !hasEnded;) {
         if (index < events.length) yield events[index++]!;
         else await new Promise<void>((resume) => waiting.push(resume));
       }

@@ -9,6 +9,29 @@ export class Tenon extends Connection {
   readonly configureProvider = this.method('configure-provider');
   readonly removeProvider = this.method('remove-provider');
 
+  readonly userToken = this.method('user-token');
+  readonly usage = this.method('usage');
+
+  readonly agents = {
+    save: this.method('agents/save'),
+    publish: this.method('agents/publish'),
+    rollback: this.method('agents/rollback'),
+    get: this.method('agents/get'),
+    list: this.method('agents/list'),
+    revisions: this.method('agents/revisions'),
+    delete: this.method('agents/delete'),
+    assign: this.method('agents/assign'),
+    assignments: this.method('agents/assignments'),
+  };
+
+  readonly keySets = {
+    save: this.method('key-sets/save'),
+    list: this.method('key-sets/list'),
+    delete: this.method('key-sets/delete'),
+  };
+
+  readonly budgets = { set: this.method('budgets/set'), list: this.method('budgets/list') };
+
   readonly tenants = {
     save: this.method('tenants/save'),
     list: this.method('tenants/list'),

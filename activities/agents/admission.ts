@@ -43,7 +43,11 @@ const LIST_USABLE = `
   order by a.id`;
 
 /** A server is trusted to say who its user is. A browser's claim must agree with its token. */
-async function resolveUser(services: AgentServices, caller: Caller, claims: Claims): Promise<EndUser | undefined> {
+async function resolveUser(
+  services: AgentServices,
+  caller: Caller,
+  claims: Claims,
+): Promise<EndUser | undefined> {
   const claimed = claims.endUser;
   if (caller.kind !== 'user-token') {
     requireRole(caller, 'execute');
@@ -63,7 +67,10 @@ async function resolveUser(services: AgentServices, caller: Caller, claims: Clai
 function resolveFilter(caller: Caller, claims: Claims): ToolFilter {
   const isUser = caller.kind === 'user-token';
   if (isUser && (claims.actions || claims.tenantTools)) {
-    throw new TenonError('FORBIDDEN', "Choosing tools needs a server key. Narrow them when you mint the user's token.");
+    throw new TenonError(
+      'FORBIDDEN',
+      "Choosing tools needs a server key. Narrow them when you mint the user's token.",
+    );
   }
   const { actions, tenantTools } = isUser ? caller.scope : claims;
   return { actions, tenantTools };
@@ -74,7 +81,10 @@ function resolveDelegatedToken(caller: Caller, claims: Claims): string | undefin
   if (!token) return caller.scope.host?.token;
   const isOwn = token.startsWith('tenon_') || claims.header('authorization')?.split(' ').at(-1) === token;
   if (isOwn && token !== caller.scope.host?.token) {
-    throw new TenonError('INVALID_REQUEST', "x-tenon-delegated-token takes the host's token, never one of Tenon's.");
+    throw new TenonError(
+      'INVALID_REQUEST',
+      "x-tenon-delegated-token takes the host's token, never one of Tenon's.",
+    );
   }
   return token;
 }
@@ -111,12 +121,19 @@ async function examine(
   const userHash = user ? userHashOf(services, accountId, tenantId, user.id) : null;
   const email = user?.email ?? null;
 
-  const [row] = await services.prepared<Standing>(READ_STANDING, [accountId, tenantId, userHash, agentId, email]);
+  const [row] = await services.prepared<Standing>(READ_STANDING, [
+    accountId,
+    tenantId,
+    userHash,
+    agentId,
+    email,
+  ]);
   const standing = requireAccess(agentId, row, user);
   const isUserToken = caller.kind === 'user-token';
   const agent = { agentId, revision: standing.revision, revisionId: standing.revisionId! };
   const origin = claims.header('origin');
-  if (isUserToken && origin) requireOrigin(services, (await readDefinition(services, agent)).allowedOrigins, origin);
+  if (isUserToken && origin)
+    requireOrigin(services, (await readDefinition(services, agent)).allowedOrigins, origin);
   const turn = { accountId, tenantId, userHash, email, ...agent, isUserToken, filter };
   return { admission: { turn, secrets }, standing };
 }

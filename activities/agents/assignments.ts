@@ -55,7 +55,10 @@ export function assignAgent(
     // The addresses stay out of the audit log, which outlives the deletion of a user.
     const details = { access: stored?.access ?? 'default', emails: stored?.emails.length };
     await audit(transaction, caller, { action: 'agent.assigned', subjectId: agentId, tenantId, details });
-    return { tenantId, access: stored ? toAccess(stored) : await readDefault(transaction, accountId, agentId) };
+    return {
+      tenantId,
+      access: stored ? toAccess(stored) : await readDefault(transaction, accountId, agentId),
+    };
   });
 }
 

@@ -79,7 +79,12 @@ export async function setBudget(
         .execute();
     }
     const subjectId = userHash ?? tenantId ?? accountId;
-    await audit(transaction, caller, { action: 'budget.set', subjectId, tenantId, details: { scope, period, tokens } });
+    await audit(transaction, caller, {
+      action: 'budget.set',
+      subjectId,
+      tenantId,
+      details: { scope, period, tokens },
+    });
     return { ok: true };
   });
 }
@@ -94,5 +99,9 @@ export async function listBudgets({ db }: Platform, caller: Caller): Promise<Out
     .orderBy('userHash', (order) => order.nullsFirst())
     .orderBy('period')
     .execute();
-  return rows.map((row) => ({ ...row, tenantId: row.tenantId ?? undefined, userHash: row.userHash ?? undefined }));
+  return rows.map((row) => ({
+    ...row,
+    tenantId: row.tenantId ?? undefined,
+    userHash: row.userHash ?? undefined,
+  }));
 }

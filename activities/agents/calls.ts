@@ -6,7 +6,14 @@ import { nameOf, readDefinition } from './definitions.ts';
 import { toOutcome, type CallResult } from './effects.ts';
 import { identityOf } from './offered-tool.ts';
 import { runResource } from './published-tools.ts';
-import type { AgentServices, CallContext, PlannedCall, ToolOutcome, TurnIdentity, TurnSecrets } from './types.ts';
+import type {
+  AgentServices,
+  CallContext,
+  PlannedCall,
+  ToolOutcome,
+  TurnIdentity,
+  TurnSecrets,
+} from './types.ts';
 
 async function conclude(
   services: AgentServices,
@@ -15,15 +22,15 @@ async function conclude(
   result: CallResult,
 ): Promise<ToolOutcome> {
   const { actions } = await readDefinition(services, turn);
-  const isOwn = (action: Action): boolean => nameOf(action) === call.name && identityOf(action) === identityOf(call.target);
-  const { connectLink } = result.ok ? { connectLink: undefined } : result;
-  const outcome = toOutcome(call, actions.find(isOwn) ?? {}, result);
-  return { ...outcome, effect: { ...outcome.effect, connectLink } };
+  const isOwn = (action: Action): boolean =>
+    nameOf(action) === call.name && identityOf(action) === identityOf(call.target);
+  return toOutcome(call, actions.find(isOwn) ?? {}, result);
 }
 
 /** A refusal is the call's result. A fault of Tenon's own is thrown, so that the activity is tried again. */
 function toRefusal(error: unknown): CallResult {
-  if (!(error instanceof TenonError) || requestErrorStatus[error.code as RequestErrorCode] >= 500) throw error;
+  if (!(error instanceof TenonError) || requestErrorStatus[error.code as RequestErrorCode] >= 500)
+    throw error;
   return { ok: false, error };
 }
 
@@ -35,7 +42,12 @@ export async function runCall(
   call: PlannedCall,
   context: CallContext,
 ): Promise<ToolOutcome> {
-  return conclude(services, turn, call, await runResource(services, { turn, secrets, call, context }).catch(toRefusal));
+  return conclude(
+    services,
+    turn,
+    call,
+    await runResource(services, { turn, secrets, call, context }).catch(toRefusal),
+  );
 }
 
 /** Records a call of an application tool. Run the workflow `applicationCall(id)`, and then `readCall`. */

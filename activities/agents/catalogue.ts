@@ -1,5 +1,10 @@
 import { sha256 } from '../../infra/ids.ts';
-import { DISCOVERY_TOOL, REFERENCES_TOOL, type Action, type AgentDefinition } from '../../sdk/contracts/agent.ts';
+import {
+  DISCOVERY_TOOL,
+  REFERENCES_TOOL,
+  type Action,
+  type AgentDefinition,
+} from '../../sdk/contracts/agent.ts';
 import { findApplicationTools } from './application-tools.ts';
 import { nameOf } from './definitions.ts';
 import { identityOf, offer, type OfferedTool, type SourceTool } from './offered-tool.ts';
@@ -32,7 +37,11 @@ function offerTenantTools(resources: ResourceTool[], actions: Action[]): Offered
   const withKey = Map.groupBy(resources, ({ key }) => key);
   return resources.map((tool) => {
     const isShared = taken.has(tool.key) || withKey.get(tool.key)!.length > 1;
-    return offer(tool, {}, isShared ? `${tool.key}_${sha256(tool.target.implementationId).slice(0, 6)}` : tool.key);
+    return offer(
+      tool,
+      {},
+      isShared ? `${tool.key}_${sha256(tool.target.implementationId).slice(0, 6)}` : tool.key,
+    );
   });
 }
 
@@ -59,7 +68,8 @@ export async function findTurnTools(
   const allowed = filter.tenantTools && new Set(filter.tenantTools);
   const tenantTools = resources.filter(({ extensionKey, target }) => {
     const identity = identityOf(target);
-    const isAllowed = !allowed || [extensionKey, target.implementationId, identity].some((name) => allowed.has(name));
+    const isAllowed =
+      !allowed || [extensionKey, target.implementationId, identity].some((name) => allowed.has(name));
     return isAllowed && extensionKeys.includes(extensionKey) && !governed.has(identity);
   });
   return [...offeredActions, ...offerTenantTools(tenantTools, all)];

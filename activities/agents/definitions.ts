@@ -19,9 +19,10 @@ export async function readDefinition(
 ): Promise<AgentDefinition> {
   const cached = definitions.get(revisionId);
   if (cached) return cached;
-  const [row] = await prepared<{ definition: string }>('select definition from agent_revisions where id = $1', [
-    revisionId,
-  ]);
+  const [row] = await prepared<{ definition: string }>(
+    'select definition from agent_revisions where id = $1',
+    [revisionId],
+  );
   if (!row) throw noSuchAgent(agentId);
   const definition = parseJson<AgentDefinition>(row.definition);
   definitions.set(revisionId, definition, { size: row.definition.length });

@@ -36,7 +36,11 @@ export function chooseOffered(tools: OfferedTool[], discovered: string[], most: 
 }
 
 export const discoveryInput = z.object({
-  query: z.string().max(500).default('').describe('Words for the task, such as "refund payment". Empty lists all.'),
+  query: z
+    .string()
+    .max(500)
+    .default('')
+    .describe('Words for the task, such as "refund payment". Empty lists all.'),
   offset: z.int().min(0).default(0).describe('For the next page of the same query.'),
 });
 
@@ -59,7 +63,9 @@ export function discoveryTool(tools: OfferedTool[]): ModelTool {
 function wordsOf(text: string): Set<string> {
   const spaced = text.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').toLowerCase();
   const words = spaced.match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
-  return new Set(words.map((word) => word.replace(/(?<=..)ies$/, 'y').replace(/(?<=...)(es|e|(?<!s)s)$/, '')));
+  return new Set(
+    words.map((word) => word.replace(/(?<=..)ies$/, 'y').replace(/(?<=...)(es|e|(?<!s)s)$/, '')),
+  );
 }
 
 /** A word counts for more the fewer tools have it, and most in a name that has little else. */
@@ -69,13 +75,16 @@ function rank(tools: OfferedTool[], query: string): OfferedTool[] {
   const entries = tools.map((tool) => ({
     tool,
     name: wordsOf(`${tool.name} ${tool.title}`),
-    rest: wordsOf([tool.server, tool.description.slice(0, 1000), ...Object.keys(propertiesOf(tool))].join(' ')),
+    rest: wordsOf(
+      [tool.server, tool.description.slice(0, 1000), ...Object.keys(propertiesOf(tool))].join(' '),
+    ),
     score: tool.name === query.trim() ? Number.MAX_SAFE_INTEGER : 0,
   }));
   for (const term of terms) {
     const matches = entries.filter(({ name, rest }) => name.has(term) || rest.has(term));
     const rarity = Math.log(1 + tools.length / matches.length);
-    for (const entry of matches) entry.score += rarity * (entry.name.has(term) ? NAME_WEIGHT + 1 / entry.name.size : 1);
+    for (const entry of matches)
+      entry.score += rarity * (entry.name.has(term) ? NAME_WEIGHT + 1 / entry.name.size : 1);
   }
   return entries
     .filter(({ score }) => score > 0)
@@ -94,7 +103,10 @@ export function discover(
     matches: ranked.length,
     nextOffset: offset + PAGE_SIZE < ranked.length ? offset + PAGE_SIZE : undefined,
     hint: ranked.length === 0 ? 'Try other words, or an empty query to list every tool.' : undefined,
-    actions: found.map(({ name, title, description }) => ({ name, description: displayText(description, 200) ?? title })),
+    actions: found.map(({ name, title, description }) => ({
+      name,
+      description: displayText(description, 200) ?? title,
+    })),
   });
   return succeeded(text, maxCharacters, { discovered: found.map(({ name }) => name) });
 }

@@ -1,5 +1,6 @@
 import type { Action } from '../../sdk/contracts/agent.ts';
 import { parseJson, type Json, type JsonText } from '../../sdk/contracts/json.ts';
+import type { ConnectLink } from '../../sdk/contracts/turn-context.ts';
 import { isRecord } from './fields.ts';
 import { controlsFrom } from './host-search.ts';
 import { failed, hashOfCall, succeeded, unknownOutcome, type Failure } from './outcomes.ts';
@@ -9,7 +10,9 @@ import { carriedInputs, pick } from './sticky-inputs.ts';
 import type { Effect, PlannedCall, ToolOutcome } from './types.ts';
 
 /** How a published resource or an application tool ended. `content` is what the model reads in place of the output. */
-export type CallResult = { ok: true; output: JsonText; content?: string } | { ok: false; error: Failure };
+export type CallResult =
+  | { ok: true; output: JsonText; content?: string }
+  | { ok: false; error: Failure; connectLink?: ConnectLink };
 
 /** A refinement stays the user's intent even if its lookup fails. */
 function attemptEffect(call: PlannedCall, { stickyInputs }: Action): Effect {
@@ -55,5 +58,5 @@ export function toOutcome(call: PlannedCall, policy: Action, result: CallResult)
   }
   // A value that the tool refuses would spoil every later call, so it does not stick.
   const sticky = result.error.code === 'INVALID_INPUT' ? undefined : attempt.sticky;
-  return failed(result.error, call.maxCharacters, { ...attempt, sticky });
+  return failed(result.error, call.maxCharacters, { ...attempt, sticky, connectLink: result.connectLink });
 }

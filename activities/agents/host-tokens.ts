@@ -43,7 +43,8 @@ const FIND_KEY_SET = `
 // Each resolver keeps the keys that it fetched, and fetches again for a key that it does not know.
 const resolvers = new LRUCache<string, JWTVerifyGetKey>({ max: 1000 });
 
-const refuse = (reason: string): TenonError => new TenonError('UNAUTHORIZED', `This JWT is refused: ${reason}.`);
+const refuse = (reason: string): TenonError =>
+  new TenonError('UNAUTHORIZED', `This JWT is refused: ${reason}.`);
 
 function resolverOf({ egress }: AgentServices, row: KeySetRow, { jwksUrl, keys }: KeySet): JWTVerifyGetKey {
   const cacheKey = row.id + row.settings;
@@ -75,7 +76,10 @@ async function findKeySet({ prepared }: AgentServices, token: string): Promise<K
 function toRefusal(error: unknown, keySet: KeySet): TenonError {
   const ofKeySet = [errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code];
   if (error instanceof errors.JOSEError && !ofKeySet.includes(error.code)) return refuse(error.message);
-  return new TenonError('UNAVAILABLE', `The keys of ${keySet.issuer} could not be read. ${(error as Error).message}`);
+  return new TenonError(
+    'UNAVAILABLE',
+    `The keys of ${keySet.issuer} could not be read. ${(error as Error).message}`,
+  );
 }
 
 function readUser(payload: JWTPayload, { claims }: KeySet): { tenant: string; user: EndUser } {

@@ -35,7 +35,10 @@ export async function saveKeySet(
       .insertInto('keySets')
       .values({ id: newId('jwks'), accountId, issuer, audience, settings })
       .onConflict((conflict) =>
-        conflict.columns(['issuer', 'audience']).doUpdateSet({ settings }).where('keySets.accountId', '=', accountId),
+        conflict
+          .columns(['issuer', 'audience'])
+          .doUpdateSet({ settings })
+          .where('keySets.accountId', '=', accountId),
       )
       .returning('id')
       .executeTakeFirst();

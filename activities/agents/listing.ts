@@ -23,7 +23,10 @@ async function readSummaries(
         .onRef('r.revision', '=', 'a.latestRevision'),
     )
     .leftJoin('agentAssignments as s', (join) =>
-      join.onRef('s.accountId', '=', 'a.accountId').onRef('s.agentId', '=', 'a.id').on('s.tenantId', 'is', null),
+      join
+        .onRef('s.accountId', '=', 'a.accountId')
+        .onRef('s.agentId', '=', 'a.id')
+        .on('s.tenantId', 'is', null),
     )
     .select(['a.id', 'a.latestRevision', 'a.publishedRevision', 'a.createdAt'])
     .select(['r.name', 'r.createdAt as updatedAt', 's.access', 's.emails'])
@@ -58,7 +61,10 @@ export async function getAgent(
   const { summary, row } = await services.db.transaction().execute(async (transaction) => {
     const agent = await lockAgent(transaction, accountId, agentId);
     const { items } = await readSummaries(transaction, accountId, { agentId, limit: 1 });
-    return { summary: items[0]!, row: await getRevision(transaction, agent, revision ?? agent.latestRevision) };
+    return {
+      summary: items[0]!,
+      row: await getRevision(transaction, agent, revision ?? agent.latestRevision),
+    };
   });
   const definition = parseJson<AgentDefinition>(row.definition);
   const review = await reviewDefinition(services, accountId, definition);
@@ -77,7 +83,11 @@ export async function listRevisions(
     .where('accountId', '=', accountId)
     .where('agentId', '=', agentId)
     .$if(!!cursor, (query) =>
-      query.where('revision', '<', db.selectFrom('agentRevisions').select('revision').where('id', '=', cursor!)),
+      query.where(
+        'revision',
+        '<',
+        db.selectFrom('agentRevisions').select('revision').where('id', '=', cursor!),
+      ),
     )
     .orderBy('revision', 'desc')
     .limit(limit + 1)

@@ -104,20 +104,20 @@ export function absorb(memory: Memory, { output, effect }: ToolOutcome): Memory 
 export function extras({ turn }: Memory, status: 'completed' | 'failed'): TurnExtras {
   const isCurrent = (lookup: Lookup): boolean => turn.attempted[lookup.action] === lookup.inputHash;
   if (status === 'failed') {
-    const outcomes = turn.lookups.map(
-      (lookup): LookupOutcome => ({
-        action: lookup.action,
-        returned_count: lookup.returnedCount,
-        total_count: lookup.totalCount,
-        total_count_known: lookup.totalCount !== null,
-        current_filters_confirmed: isCurrent(lookup),
-        cards: lookup.cards,
-      }),
-    );
+    const outcomes = turn.lookups.map((lookup): LookupOutcome => ({
+      action: lookup.action,
+      returned_count: lookup.returnedCount,
+      total_count: lookup.totalCount,
+      total_count_known: lookup.totalCount !== null,
+      current_filters_confirmed: isCurrent(lookup),
+      cards: lookup.cards,
+    }));
     return { cards: [], connect_links: turn.connectLinks, lookup_outcomes: outcomes };
   }
   const standing = turn.lookups.filter((lookup) => !lookup.refines || isCurrent(lookup));
-  const cards = new Map(standing.flatMap((lookup) => lookup.cards).map((card) => [JSON.stringify(card), card]));
+  const cards = new Map(
+    standing.flatMap((lookup) => lookup.cards).map((card) => [JSON.stringify(card), card]),
+  );
   return {
     cards: [...cards.values()],
     connect_links: turn.connectLinks,

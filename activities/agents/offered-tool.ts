@@ -36,8 +36,12 @@ export function offer(tool: SourceTool, policy: Action = {}, name: string = name
 }
 
 /** Names a tool whatever its version. An action and the tool behind it have the same identity. */
-export function identityOf(source: Pick<Action, 'application' | 'tool' | 'implementationId' | 'resource'>): string {
-  return source.application ? `${source.application}:${source.tool}` : `${source.implementationId}/${source.resource}`;
+export function identityOf(
+  source: Pick<Action, 'application' | 'tool' | 'implementationId' | 'resource'>,
+): string {
+  return source.application
+    ? `${source.application}:${source.tool}`
+    : `${source.implementationId}/${source.resource}`;
 }
 
 export function propertiesOf({ inputSchema }: SourceTool): Record<string, unknown> {

@@ -31,7 +31,9 @@ export function succeeded(text: string, maxCharacters: number, effect: Effect): 
 export function failed(failure: Failure, maxCharacters: number, effect: Effect = {}): ToolOutcome {
   const { code, message, issues } = failure;
   const response = failure.details?.http?.at(-1)?.response;
-  const text = stringifyJson({ error: { code, message, issues, status: response?.status, body: response?.body } });
+  const text = stringifyJson({
+    error: { code, message, issues, status: response?.status, body: response?.body },
+  });
   const room = Math.min(Math.max(maxCharacters, LEAST_ERROR_CHARACTERS), MOST_ERROR_CHARACTERS);
   return { output: capText(text, room), isError: true, errorCode: code, effect };
 }
@@ -43,7 +45,9 @@ export function hashOfCall({ target, arguments: text }: Pick<PlannedCall, 'targe
 
 /** For a call whose end nobody saw. Repeating such a write then needs the user's approval. */
 export function unknownOutcome(call: PlannedCall): ToolOutcome {
-  const message = call.sideEffectFree ? 'No answer came. This tool changes nothing, so it may be called again.' : UNKNOWN_WRITE;
+  const message = call.sideEffectFree
+    ? 'No answer came. This tool changes nothing, so it may be called again.'
+    : UNKNOWN_WRITE;
   const effect = { tool: call.name, unknownWrite: call.sideEffectFree ? undefined : hashOfCall(call) };
   return failed({ code: 'OUTCOME_UNKNOWN', message }, call.maxCharacters, effect);
 }

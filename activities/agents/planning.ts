@@ -62,7 +62,11 @@ function planTool(tool: OfferedTool, input: Json, memory: Memory, maxCharacters:
     return { kind: 'answered', outcome, internal: false };
   }
   const isRepeat = memory.unknownWrites.length > 0 && memory.unknownWrites.includes(hashOfCall(call));
-  return { kind: 'call', call, approval: isRepeat ? 'unknown_outcome' : tool.needsApproval ? 'policy' : null };
+  return {
+    kind: 'call',
+    call,
+    approval: isRepeat ? 'unknown_outcome' : tool.needsApproval ? 'policy' : null,
+  };
 }
 
 export function planCalls(step: Step, calls: ModelCall[]): Plan[] {
@@ -98,7 +102,8 @@ export function confirmCalls(step: Step, calls: PlannedCall[]): Plan[] {
   return calls.map((call) => {
     const tool = step.tools.find(({ target }) => canonicalJson(target) === canonicalJson(call.target));
     if (tool) return { kind: 'call', call: { ...call, maxCharacters }, approval: null };
-    const message = 'The tool has changed or was withdrawn since approval was asked for, so it was not called.';
+    const message =
+      'The tool has changed or was withdrawn since approval was asked for, so it was not called.';
     return refused({ code: 'VERSION_CONFLICT', message }, maxCharacters);
   });
 }

@@ -7,6 +7,16 @@ export interface ResourceTool extends SourceTool {
   extensionKey: string;
   target: Extract<Target, { kind: 'published' }>;
 }
-export async function findResources(_services: AgentServices, _filter: object): Promise<ResourceTool[]> { return []; }
-export async function findAnyResources(_services: AgentServices, _accountId: string, _ids: string[]): Promise<ResourceTool[]> { return []; }
-export async function runResource(_services: AgentServices, _request: CallRequest): Promise<CallResult> { throw new TenonError('NOT_FOUND', 'There is no such implementation.'); }
+export async function findResources(_services: AgentServices, _filter: object): Promise<ResourceTool[]> {
+  return [];
+}
+export async function findAnyResources(
+  _services: AgentServices,
+  _accountId: string,
+  _ids: string[],
+): Promise<ResourceTool[]> {
+  return [];
+}
+export async function runResource(_services: AgentServices, _request: CallRequest): Promise<CallResult> {
+  throw new TenonError('NOT_FOUND', 'There is no such implementation.');
+}

@@ -6,7 +6,10 @@ import { fieldOf, isRecord } from './fields.ts';
 const MAX_URL_LENGTH = 2000;
 
 /** The records in a tool's output, or undefined if it does not hold any list or record of that kind. */
-export function recordsOf(output: unknown, { records, cards, referenceField }: Action): unknown[] | undefined {
+export function recordsOf(
+  output: unknown,
+  { records, cards, referenceField }: Action,
+): unknown[] | undefined {
   if (records?.path !== undefined) {
     const found = valueAt(output, records.path);
     return Array.isArray(found) ? found : isRecord(found) ? [found] : undefined;
@@ -47,11 +50,16 @@ function absoluteUrl(value: unknown, protocols: string[]): string | undefined {
 
 /** Browsers read `//host` and `/\host` as other sites, and skip tabs and newlines while they do. */
 function pathFromRoot(value: unknown): string | undefined {
-  const isPath = typeof value === 'string' && value.length <= MAX_URL_LENGTH && /^\/(?![/\\])\P{Cc}*$/u.test(value);
+  const isPath =
+    typeof value === 'string' && value.length <= MAX_URL_LENGTH && /^\/(?![/\\])\P{Cc}*$/u.test(value);
   return isPath ? value : undefined;
 }
 
-export function toCard(record: unknown, action: string, mapping: NonNullable<Action['cards']>): Card | undefined {
+export function toCard(
+  record: unknown,
+  action: string,
+  mapping: NonNullable<Action['cards']>,
+): Card | undefined {
   const read = (field: string | undefined): unknown => field && fieldOf(record, field);
   const title = displayText(read(mapping.title), 200);
   if (!title) return undefined;

@@ -20,7 +20,8 @@ export const referenceLimits = {
 /** An id is kept exactly or not at all. */
 export function toReference(record: unknown, { referenceField, cards }: Action): Reference {
   const id = exactText(fieldOf(record, referenceField!));
-  if (!id?.trim() || /[\p{Cc}\p{Cs}]/u.test(id) || Buffer.byteLength(id) > referenceLimits.idBytes) return null;
+  if (!id?.trim() || /[\p{Cc}\p{Cs}]/u.test(id) || Buffer.byteLength(id) > referenceLimits.idBytes)
+    return null;
   const isLong = JSON.stringify(id).length > referenceLimits.inlineIdCharacters;
   const title = cards && displayText(fieldOf(record, cards.title), 60);
   return { id, handle: isLong ? `ref_${sha256(id).slice(0, 12)}` : undefined, title };
@@ -47,7 +48,11 @@ export function describeResultSets(resultSets: ResultSet[]): string {
         action,
         results: references.map((reference, index) => ({
           position: index + 1,
-          ...(!reference ? { unavailable: true } : reference.handle ? { handle: reference.handle } : { id: reference.id }),
+          ...(!reference
+            ? { unavailable: true }
+            : reference.handle
+              ? { handle: reference.handle }
+              : { id: reference.id }),
           title: withTitles ? reference?.title : undefined,
         })),
       })),
@@ -78,7 +83,9 @@ export function readReferences(
     return failed({ code: 'LIMIT_EXCEEDED', message }, maxCharacters);
   }
   const references = handles.map((handle) =>
-    Object.hasOwn(turn.handles, handle) ? { handle, id: turn.handles[handle] } : { handle, unavailable: true },
+    Object.hasOwn(turn.handles, handle)
+      ? { handle, id: turn.handles[handle] }
+      : { handle, unavailable: true },
   );
   const text = JSON.stringify({ references });
   const effect = { readReferences: true };

@@ -36,13 +36,16 @@ function* policyFaults(tool: OfferedTool): Generator<Fault> {
 
 function* actionFaults(action: Action, tool: OfferedTool | undefined, taken: Set<string>): Generator<Fault> {
   const name = nameOf(action);
-  if (name === DISCOVERY_TOOL || name === REFERENCES_TOOL) yield ['name', 'reserved', `"${name}" is reserved`];
-  if (taken.has(name)) yield ['name', 'duplicate', `Another action is called "${name}". Give this one a name`];
+  if (name === DISCOVERY_TOOL || name === REFERENCES_TOOL)
+    yield ['name', 'reserved', `"${name}" is reserved`];
+  if (taken.has(name))
+    yield ['name', 'duplicate', `Another action is called "${name}". Give this one a name`];
   taken.add(name);
   if (tool) yield* policyFaults(tool);
   else if (action.application) {
     yield ['tool', 'not_found', `No application "${action.application}" has a tool "${action.tool}"`];
-  } else yield ['resource', 'not_found', `"${action.implementationId}" has no published "${action.resource}"`];
+  } else
+    yield ['resource', 'not_found', `"${action.implementationId}" has no published "${action.resource}"`];
 }
 
 async function extensionIssues({ db }: AgentServices, accountId: string, keys: string[]): Promise<Issue[]> {
@@ -84,6 +87,8 @@ export async function reviewDefinition(
     }
     return tool ? [toReviewed(tool)] : [];
   });
-  const fingerprint = sha256(canonicalJson([actions.map((action) => action.fingerprint), definition.tenantTools]));
+  const fingerprint = sha256(
+    canonicalJson([actions.map((action) => action.fingerprint), definition.tenantTools]),
+  );
   return { fingerprint, actions, issues: issues.slice(0, limits.issues) };
 }

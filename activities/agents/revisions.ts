@@ -147,7 +147,10 @@ export function rollBackAgent(
     const agent = await lockAgent(transaction, caller.accountId, agentId);
     const { fingerprint } = await getRevision(transaction, agent, revision);
     if (!fingerprint) {
-      throw new TenonError('NOT_PUBLISHED', `Revision ${revision} was never published, so nobody reviewed it.`);
+      throw new TenonError(
+        'NOT_PUBLISHED',
+        `Revision ${revision} was never published, so nobody reviewed it.`,
+      );
     }
     await updateAgent(transaction, agent, { publishedRevision: revision });
     const details = { revision, from: agent.publishedRevision };

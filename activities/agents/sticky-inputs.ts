@@ -20,7 +20,11 @@ export function pick(inputs: Inputs, names: string[] = []): Inputs {
 export function withCarriedInputs({ name, policy }: OfferedTool, input: Json, memory: Memory): Json {
   const carried = carriedInputs(policy);
   if (carried.length === 0 || !isRecord<Json>(input)) return input;
-  const merged = { ...pick(memory.sticky[name] ?? {}, policy.stickyInputs), ...memory.turn.baseline[name], ...input };
+  const merged = {
+    ...pick(memory.sticky[name] ?? {}, policy.stickyInputs),
+    ...memory.turn.baseline[name],
+    ...input,
+  };
   return Object.fromEntries(
     Object.entries(merged).filter(([key, value]) => !(carried.includes(key) && isCleared(value))),
   );

@@ -28,7 +28,11 @@ export async function findTenant(
   return tenant.id;
 }
 
-async function selectedTenant(services: Platform, accountId: string, claims: Claims): Promise<string | undefined> {
+async function selectedTenant(
+  services: Platform,
+  accountId: string,
+  claims: Claims,
+): Promise<string | undefined> {
   const [selector, ...others] = selectors.filter(([header]) => claims.header(header));
   if (!selector) return undefined;
   if (others.length > 0) {

@@ -32,7 +32,11 @@ export function assembleToolbox(definition: AgentDefinition, tools: OfferedTool[
 }
 
 /** Opened for each step, so that a tool that is disabled in mid-turn is gone from the next one. */
-export async function openToolbox(services: AgentServices, turn: TurnIdentity, memory: Memory): Promise<Toolbox> {
+export async function openToolbox(
+  services: AgentServices,
+  turn: TurnIdentity,
+  memory: Memory,
+): Promise<Toolbox> {
   const definition = await readDefinition(services, turn);
   return assembleToolbox(definition, await findTurnTools(services, turn, definition), memory);
 }

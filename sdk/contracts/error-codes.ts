@@ -42,6 +42,11 @@ export const requestErrorStatus = {
   PROVIDER_UNAVAILABLE: 503,
   PROVIDER_TIMEOUT: 504,
 
+  // Agents
+  ACCESS_DENIED: 403,
+  ORIGIN_NOT_ALLOWED: 403,
+  BUDGET_EXCEEDED: 429,
+
   // Turns
   INVALID_IMAGE: 400,
   PREVIOUS_RESPONSE_NOT_FOUND: 400,
@@ -83,5 +88,8 @@ export const executionErrorCodes = [
   'CONNECTION_REQUIRED',
 ] as const;
 
+/** Codes that only a client raises, about a reply that it could not read to the end. */
+type ClientErrorCode = 'INVALID_RESPONSE' | 'STREAM_INTERRUPTED';
+
 export type RequestErrorCode = keyof typeof requestErrorStatus;
-export type ErrorCode = RequestErrorCode | (typeof executionErrorCodes)[number];
+export type ErrorCode = RequestErrorCode | ClientErrorCode | (typeof executionErrorCodes)[number];

@@ -16,6 +16,8 @@ export interface TenonErrorFields {
   /** Seconds to wait before trying again. */
   retryAfter?: number;
   requestId?: string;
+  /** The request's OpenTelemetry trace, when Tenon records them. */
+  traceId?: string;
   /** Of the turn that the error is about. */
   responseId?: string;
   conversationId?: string;

@@ -1,11 +1,13 @@
 import type { z } from 'zod';
 import { accountOperations } from './operations/accounts.ts';
+import { agentOperations } from './operations/agents.ts';
 import { memberOperations } from './operations/members.ts';
 import { modelOperations } from './operations/models.ts';
 
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
   ...accountOperations,
+  ...agentOperations,
   ...memberOperations,
   ...modelOperations,
 };

@@ -19,7 +19,11 @@ const reviewedAction = z.object({
 });
 
 /** `fingerprint` changes whenever an action's policy or its tool's contract does. */
-const review = z.object({ fingerprint: z.string(), actions: z.array(reviewedAction), issues: z.array(issue) });
+const review = z.object({
+  fingerprint: z.string(),
+  actions: z.array(reviewedAction),
+  issues: z.array(issue),
+});
 
 const agentSummary = z.object({
   agentId: z.string(),
@@ -74,7 +78,8 @@ const tokenCounts = z.object({
 
 export const agentOperations = {
   'agents/save': {
-    summary: 'Save a definition as the next revision, unless it equals the latest. Turns use it once published.',
+    summary:
+      'Save a definition as the next revision, unless it equals the latest. Turns use it once published.',
     role: 'account',
     input: ofAgent.extend({ ...agentDefinition.shape, expectedRevision: revision.optional() }),
     output: z.object({ agentId: z.string(), revision: z.int(), ...review.shape }),
@@ -98,19 +103,19 @@ export const agentOperations = {
   },
   'agents/get': {
     summary: 'Read a revision, by default the latest, with the review of its actions.',
-    role: 'account',
+    role: 'report',
     input: ofAgent.extend({ revision: revision.optional() }),
     output: agentSummary.extend({ revision: z.int(), definition: agentDefinition, review }),
   },
   'agents/list': {
     summary: "List the account's agents.",
-    role: 'account',
+    role: 'report',
     input: z.strictObject(paging),
     output: page(agentSummary),
   },
   'agents/revisions': {
     summary: "List an agent's revisions, newest first.",
-    role: 'account',
+    role: 'report',
     input: ofAgent.extend(paging),
     output: page(
       z.object({
@@ -129,14 +134,15 @@ export const agentOperations = {
     output: done,
   },
   'agents/assign': {
-    summary: "Say who in a tenant may use an agent. With no tenant, set the default. Null removes a tenant's own setting.",
+    summary:
+      "Say who in a tenant may use an agent. With no tenant, set the default. Null removes a tenant's own setting.",
     role: 'account',
     input: ofAgent.extend({ tenantId: id.nullish(), access: agentAccess.nullable() }),
     output: assignment,
   },
   'agents/assignments': {
     summary: 'List the tenants that have an access setting of their own.',
-    role: 'account',
+    role: 'report',
     input: ofAgent.extend(paging),
     output: page(assignment),
   },
@@ -176,7 +182,7 @@ export const agentOperations = {
   },
   'key-sets/list': {
     summary: "List the account's key sets.",
-    role: 'account',
+    role: 'report',
     input: z.strictObject({}),
     output: z.array(keySet.extend({ id: z.string() })),
   },
@@ -194,13 +200,13 @@ export const agentOperations = {
   },
   'budgets/list': {
     summary: "List the account's budgets.",
-    role: 'account',
+    role: 'report',
     input: z.strictObject({}),
     output: z.array(budget.extend({ userHash: z.string().optional(), tokens: z.int() })),
   },
   usage: {
     summary: 'Read the tokens that agents spent, for the account, a tenant or a user.',
-    role: 'build',
+    role: 'inspect',
     input: z.strictObject({
       tenantId: id.optional(),
       userId: id.optional(),
