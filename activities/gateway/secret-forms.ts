@@ -28,6 +28,7 @@ export function writtenForms(secret: string): string[] {
     encodeURIComponent(secret.toWellFormed()),
     new URLSearchParams({ '': secret }).toString().slice(1),
     ...base64,
+    ...base64.map(encodeURIComponent),
     ...base64.map((form) => form.replaceAll('+', '-').replaceAll('/', '_')),
   ]);
   return [...forms].sort((left, right) => right.length - left.length);
