@@ -45,6 +45,16 @@ export function explainEnding(ending: Failure, constraints: Constraints, traffic
       return byCode('IMPLEMENTATION_ERROR', 'The default export must be a function: (input, ctx) => output.');
     case 'never-settles':
       return byPlatform('TIMEOUT', 'The code waits for a promise that can never settle.');
+    case 'request-flood':
+      return byPlatform(
+        'HTTP_CALL_LIMIT',
+        `A run may make at most ${constraints.maxHttpCalls} HTTP calls (maxHttpCalls).`,
+      );
+    case 'request-limit':
+      return byPlatform(
+        'HTTP_REQUEST_INVALID',
+        'The requests that a run has under way may hold at most 16 MiB.',
+      );
     case 'output-limit':
       return outputTooLarge;
     case 'cpu-limit':

@@ -55,7 +55,8 @@ export type Ending =
   | { type: 'threw'; chain: Exception[] }
   | { type: 'not-json'; message: string }
   | { type: 'imports'; specifier: string }
-  | { type: 'no-function' | 'output-limit' | 'cpu-limit' | 'memory-limit' | 'never-settles' };
+  | { type: 'no-function' | 'never-settles' }
+  | { type: 'output-limit' | 'cpu-limit' | 'memory-limit' | 'request-flood' | 'request-limit' };
 
 /** What code did in one step. */
 export interface Effects {

@@ -1,4 +1,4 @@
-import type { Effects, GuestRequest } from '../../../activities/sandbox/protocol.ts';
+import type { Effects, Ending, GuestRequest } from '../../../activities/sandbox/protocol.ts';
 import { parseJson } from '../../../sdk/contracts/json.ts';
 import { limits } from '../../../sdk/contracts/limits.ts';
 import { list } from './detached.ts';
@@ -12,24 +12,25 @@ interface Http {
   requestOf(error: unknown): number | undefined;
 }
 
-export function createHttp(effects: () => Effects, onChange: () => void): Http {
+export function createHttp(
+  effects: () => Effects,
+  onChange: () => void,
+  end: (ending: Ending) => void,
+): Http {
   const { stringify } = JSON;
   const calls = list<{ outcome: PromiseWithResolvers<unknown>; error: Error; size: number }>();
   let waiting = 0;
   let waitingSize = 0;
-
-  function refusal(code: string, message: string): Error {
-    return Object.assign(new Error(message), { code });
-  }
 
   // The gateway keeps the run's own limits. These only bound what can be on its way there.
   function send(kind: GuestRequest['kind'], text: string): Promise<unknown> {
     const outcome = Promise.withResolvers<unknown>();
     // Made now, so that its stack shows the line that made the request.
     const call = { outcome, error: new Error(), size: text.length };
-    if (waiting >= 200) throw refusal('HTTP_CALL_LIMIT', 'At most 200 requests may be under way at once.');
-    if (waitingSize + text.length > 2 * limits.outputBytes)
-      throw refusal('HTTP_REQUEST_INVALID', 'The requests under way may hold at most 16 MiB in all.');
+    if (waiting >= 200 || waitingSize + text.length > 2 * limits.outputBytes) {
+      end({ type: waiting >= 200 ? 'request-flood' : 'request-limit' });
+      return outcome.promise;
+    }
     const { requests } = effects();
     requests[requests.length] = { id: calls.length, kind, text };
     calls[calls.length] = call;

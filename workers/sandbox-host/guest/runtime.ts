@@ -44,7 +44,7 @@ export function installRuntime(callNative: (...call: unknown[]) => NativeResult)
   let call: { context: string; input: string | undefined } | undefined;
   let ended = false;
 
-  const http = createHttp(() => effects, checkProgress);
+  const http = createHttp(() => effects, checkProgress, end);
   const timers = createTimers(checkProgress);
   installGlobals(() => effects, timers.globals, callNative);
 

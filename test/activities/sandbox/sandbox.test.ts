@@ -1,0 +1,66 @@
+import { describe, expect, test, vi } from 'vitest';
+import { concurrency, Fairness } from '../../../activities/sandbox/fairness.ts';
+import { Sandbox } from '../../../activities/sandbox/sandbox.ts';
+import { defaultConstraints } from '../../../sdk/contracts/extension.ts';
+
+// Unconfined, so that the process which the sandbox names is the host itself.
+const platform = { confinement: { active: false, confine: (command) => command }, log: { warn: vi.fn() } };
+
+function endingOf(sandbox, code, tenant = 'tenant') {
+  using admission = sandbox.admit(tenant);
+  const job = { ...defaultConstraints, timeoutMs: 60_000, program: code, code, input: '1', context: '{}' };
+  return admission.together(async (start) => (await start(job, () => {}).result).ending);
+}
+
+describe('hosts', () => {
+  test('one that hangs is killed and replaced', async () => {
+    await using sandbox = await Sandbox.start(platform);
+    process.kill(sandbox.hosts[0].pid, 'SIGSTOP');
+    expect(await endingOf(sandbox, 'export default () => 1')).toEqual({ type: 'host-lost' });
+    expect(platform.log.warn).toHaveBeenCalledWith(
+      expect.objectContaining({ hung: true }),
+      expect.any(String),
+    );
+    expect(await endingOf(sandbox, 'export default () => 1')).toEqual({ type: 'returned', json: '1' });
+  });
+
+  test('a tenant that keeps spinning is moved to a host of its own kind', async () => {
+    await using sandbox = await Sandbox.start(platform);
+    await expect
+      .poll(async () => {
+        await Promise.all([1, 2, 3, 4].map(() => endingOf(sandbox, 'for (;;);')));
+        return sandbox.hosts;
+      })
+      .toHaveLength(2);
+  });
+
+  test('one that cannot start stops the start, and says why', async () => {
+    const confine = ({ file }) => ({ file, args: ['--eval', 'console.error("no isolates here")'] });
+    await expect(Sandbox.start({ ...platform, confinement: { confine } })).rejects.toThrow(
+      'no isolates here',
+    );
+  });
+});
+
+describe('admission', () => {
+  const enter = (fairness, tenant, count) => Array.from({ length: count }, () => fairness.enter(tenant));
+  const refusal = (code, words) =>
+    expect.objectContaining({ code, retryAfter: 1, message: expect.stringContaining(words) });
+
+  test('a tenant at its limit is refused until one of its runs ends', () => {
+    const fairness = new Fairness();
+    const [share] = enter(fairness, 'flood', concurrency.tenant);
+    expect(() => fairness.enter('flood')).toThrow(refusal('RATE_LIMITED', '256'));
+    fairness.leave(share);
+    expect(fairness.enter('flood').runs).toBe(256);
+  });
+
+  test('a busy process still takes the first 64 callers of each tenant, until it is overloaded', () => {
+    const fairness = new Fairness();
+    for (const tenant of ['first', 'second']) enter(fairness, tenant, 256);
+    enter(fairness, 'third', 64);
+    expect(() => fairness.enter('third')).toThrow(refusal('RATE_LIMITED', '64'));
+    for (let tenant = 0; tenant < 23; tenant++) enter(fairness, `tenant-${tenant}`, 64);
+    expect(() => fairness.enter('late')).toThrow(refusal('UNAVAILABLE', '2048'));
+  });
+});
