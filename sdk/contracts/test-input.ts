@@ -1,0 +1,80 @@
+import { Validator, type OutputUnit, type Schema } from '@cfworker/json-schema';
+import type { Resource } from './artifact.ts';
+import type { Issue } from './error.ts';
+import type { JsonSchema } from './json-schema.ts';
+import { withoutBigints, type Json } from './json.ts';
+import { limits } from './limits.ts';
+import { pointerKeys, toPointer, valueAt } from './pointer.ts';
+
+type Testable = Pick<Resource, 'inputSchema' | 'testing'>;
+
+export interface TestInputCheck {
+  valid: boolean;
+  /** Each `path` is a JSON pointer into the input. */
+  issues: Issue[];
+}
+
+/** Only what the schema itself fixes or suggests. Nothing is made up. */
+function startingValue(schema: JsonSchema): Json | undefined {
+  if (schema.const !== undefined) return schema.const;
+  if (schema.default !== undefined) return schema.default;
+  if (schema.enum?.length === 1) return schema.enum[0];
+  if (schema.type === 'array') return [];
+  if (schema.type !== 'object') return undefined;
+  const entries = Object.entries(schema.properties ?? {})
+    .filter(([name, property]) => schema.required?.includes(name) || property.default !== undefined)
+    .map(([name, property]) => [name, startingValue(property)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** Editable starting values for a test. They may be incomplete, and what the user must supply is left out. */
+export function createTestInput({ inputSchema, testing }: Testable): Json | undefined {
+  const input = structuredClone(testing?.exampleInput === undefined ? startingValue(inputSchema) : testing.exampleInput);
+  for (const { path } of testing?.userInputs ?? []) {
+    const keys = pointerKeys(path);
+    const last = keys.pop();
+    if (last === undefined) return undefined;
+    const parent = valueAt(input, toPointer(keys));
+    if (typeof parent === 'object' && parent !== null) Reflect.deleteProperty(parent, last);
+  }
+  return input;
+}
+
+/** The validator would check formats, which in an artifact only describe. */
+function withoutFormats({ format: _format, properties, items, anyOf, additionalProperties, ...rest }: JsonSchema): JsonSchema {
+  const nested = Object.entries(properties ?? {}).map(([name, schema]) => [name, withoutFormats(schema)]);
+  return {
+    ...rest,
+    properties: Object.fromEntries(nested),
+    items: items && withoutFormats(items),
+    anyOf: anyOf?.map(withoutFormats),
+    additionalProperties: typeof additionalProperties === 'object' ? withoutFormats(additionalProperties) : additionalProperties,
+  };
+}
+
+/** The validator also reports each parent of a fault, and each option of a union. */
+function toIssue({ keyword, keywordLocation, instanceLocation, error }: OutputUnit): Issue[] {
+  if (['properties', 'items', 'additionalProperties'].includes(keyword) || /\/anyOf\/\d+\//.test(keywordLocation)) return [];
+  const path = decodeURI(instanceLocation.slice(1));
+  if (keyword === 'false') return [{ path, code: 'additionalProperties', message: 'is not a known field' }];
+  if (keyword !== 'required') return [{ path, code: keyword, message: error }];
+  const name = error.slice(error.indexOf('"') + 1, error.lastIndexOf('"'));
+  return [{ path: path + toPointer([name]), code: keyword, message: 'is required' }];
+}
+
+function isEmpty(value: unknown): boolean {
+  if (typeof value === 'string') return value.trim() === '';
+  return value === undefined || value === null || (typeof value === 'object' && Object.keys(value).length === 0);
+}
+
+/** Checks an input against the schema, and that the user has supplied what `testing.userInputs` asks for. */
+export function validateTestInput({ inputSchema, testing }: Testable, input: unknown): TestInputCheck {
+  const unfilled = (testing?.userInputs ?? [])
+    .filter(({ path }) => isEmpty(valueAt(input, path)))
+    .map(({ path, instructions }) => ({ path, code: 'user_input_required', message: instructions }));
+  const schema = withoutBigints(withoutFormats(inputSchema)) as Schema;
+  const { errors } = new Validator(schema, '2020-12', false).validate(withoutBigints(input));
+  const issues = [...unfilled, ...errors.flatMap(toIssue)];
+  const firstOfEachField = issues.filter(({ path }, index) => index < limits.issues && issues.findIndex((other) => other.path === path) === index);
+  return { valid: issues.length === 0, issues: firstOfEachField };
+}
