@@ -1,0 +1,62 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { checkAgainstSchema } from '../../infra/schema-check.ts';
+import { schemaIssues } from '../../sdk/contracts/json-schema.ts';
+import { createTestInput, validateTestInput, type JsonSchema } from '../../sdk/index.ts';
+
+const inputSchema: JsonSchema = {
+  type: 'object',
+  properties: {
+    recordId: { type: 'string', format: 'uuid' },
+    limit: { type: 'integer', default: 3, maximum: 10 },
+    'a/b c': { type: 'array', items: { anyOf: [{ type: 'string' }, { type: 'null' }] } },
+  },
+  required: ['recordId', 'a/b c'],
+  additionalProperties: false,
+};
+const testing = {
+  exampleInput: { recordId: 'YOUR_RECORD_ID', limit: 5, 'a/b c': [] },
+  userInputs: [{ path: '/recordId', instructions: 'Copy a record id.' }],
+};
+
+test('starting values leave out what the user must supply, and make nothing up', () => {
+  expect(createTestInput({ inputSchema, testing })).toEqual({ limit: 5, 'a/b c': [] });
+  expect(testing.exampleInput.recordId).toBe('YOUR_RECORD_ID');
+  expect(createTestInput({ inputSchema })).toEqual({ limit: 3, 'a/b c': [] });
+  expect(createTestInput({ inputSchema, testing: { ...testing, userInputs: [{ path: '', instructions: 'All' }] } })).toBeUndefined();
+});
+
+test.each([
+  [{ recordId: 'not a uuid', 'a/b c': [null] }, []],
+  [{ 'a/b c': [] }, ['/recordId user_input_required']],
+  [{ recordId: 'r' }, ['/a~1b c required']],
+  [{ recordId: 'r', 'a/b c': [1], limit: 2n ** 60n, more: 1 }, ['/limit maximum', '/a~1b c/0 anyOf', '/more additionalProperties']],
+])('%o has one issue for each faulty field', (input, expected) => {
+  const { valid, issues } = validateTestInput({ inputSchema, testing }, input);
+  expect(issues.map(({ path, code }) => `${path} ${code}`)).toEqual(expected);
+  expect(valid).toBe(expected.length === 0);
+});
+
+test('the form and the runtime agree on every schema of the subset', () => {
+  const name = fc.constantFrom('a', 'b', 'constructor', 'toString');
+  const { schema, value } = fc.letrec((tie) => ({
+    schema: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom({}, { type: 'integer', minimum: 0 }, { type: ['string', 'null'], maxLength: 1 }, { type: 'string', enum: ['a'] }),
+      fc.record({ type: fc.constant('array'), items: tie('schema'), minItems: fc.nat(1) }),
+      fc.record({ anyOf: fc.array(tie('schema'), { minLength: 1, maxLength: 2 }) }),
+      fc.record({
+        type: fc.constant('object'),
+        properties: fc.dictionary(name, tie('schema')),
+        required: fc.uniqueArray(name, { maxLength: 1 }),
+        additionalProperties: fc.oneof(fc.boolean(), tie('schema')),
+      }),
+    ),
+    value: fc.oneof({ maxDepth: 3 }, fc.constantFrom(null, -1, 1, 1.5, 'a', '😀', 'ab'), fc.array(tie('value'), { maxLength: 2 }), fc.dictionary(name, tie('value'))),
+  }));
+  const agree = fc.property(schema, value, (inputSchema, input) => {
+    expect(schemaIssues(inputSchema, [])).toEqual([]);
+    expect(validateTestInput({ inputSchema }, input).valid).toBe(checkAgainstSchema(inputSchema, JSON.stringify(input)).length === 0);
+  });
+  fc.assert(agree, { seed: 5, numRuns: 600 });
+});
