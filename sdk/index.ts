@@ -39,3 +39,7 @@ export {
   type LookupOutcome,
   type PageContext,
 } from './contracts/turn-context.ts';
+export type { Authoring, Extension } from './extension.ts';
+export type { Session } from './session.ts';
+export type { Draft, ImplementationSummary, Permissions, Submission } from './contracts/draft.ts';
+export { createTestInput, validateTestInput } from './contracts/test-input.ts';

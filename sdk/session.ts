@@ -26,7 +26,10 @@ export class Session {
   /** Saves an artifact as the session's draft. Check `validation.valid` in the result. */
   async submit(artifact: unknown, options?: RequestOptions): Promise<SessionState> {
     const input = { sessionId: this.id, artifact, expectedRevision: this.state.draft?.revision };
-    return (this.state = { ...this.state, ...(await this.#connection.request('authoring/submit', input, options)) });
+    return (this.state = {
+      ...this.state,
+      ...(await this.#connection.request('authoring/submit', input, options)),
+    });
   }
 
   /** Reads the session again, with its draft's setup and tests. */

@@ -1,4 +1,5 @@
 import { Connection } from './connection.ts';
+import { Extension } from './extension.ts';
 
 /** Tenon's API, for a server. Refusals throw `TenonError`; a tool's own failure is a result. */
 export class Tenon extends Connection {
@@ -37,4 +38,9 @@ export class Tenon extends Connection {
     list: this.method('tenants/list'),
     delete: this.method('tenants/delete'),
   };
+
+  /** The handle of an extension that `define` has created. */
+  use(extensionKey: string): Extension {
+    return new Extension(this, extensionKey);
+  }
 }

@@ -1,10 +1,19 @@
 import type { Services } from '../activities/services.ts';
 import type { Sweep } from '../infra/temporal/sweeper.ts';
+import { jobSweep } from '../activities/implementations/jobs.ts';
+import { publishIfTested, waitForTests } from '../activities/implementations/publish.ts';
+import { closeSetupLink, setupLinkSweep } from '../activities/implementations/setup-links.ts';
+import { runTest } from '../activities/implementations/tests.ts';
 
 export type Activity = (services: Services, ...args: never[]) => Promise<unknown>;
 
 /** Every activity, by the name that workflows call it by. */
-export const activities: Record<string, Activity> = {};
+export const activities: Record<string, Activity> = {
+  closeSetupLink,
+  runTest,
+  waitForTests,
+  publishIfTested,
+};
 
 /** Every kind of row that a workflow must close. */
-export const sweeps: Sweep<Services>[] = [];
+export const sweeps: Sweep<Services>[] = [jobSweep, setupLinkSweep];

@@ -1,5 +1,6 @@
 import { Worker, type NativeConnection } from '@temporalio/worker';
 import { deleteExpiredTokens } from '../activities/accounts/tokens.ts';
+import { abandonExpired } from '../activities/calls/queries.ts';
 import type { Services } from '../activities/services.ts';
 import { repeat } from '../infra/repeat.ts';
 import { deliverOverdue } from '../infra/temporal/outbox.ts';
@@ -33,6 +34,7 @@ export async function startWorker(services: Services, connection: NativeConnecti
   });
   const ended = worker.run();
   const chores = [
+    repeat(log, 5000, () => abandonExpired(services.prepared)),
     repeat(log, 1000, () => deliverOverdue(services)),
     repeat(log, 5000, () => sweep(services, sweeps)),
     repeat(log, 60_000, () => deleteExpiredTokens(db)),

@@ -1,2 +1,2 @@
 // Every workflow. Its exported name is its type in Temporal.
-export {};
+export { publishDraft, setupLink, testDraft } from './drafts.ts';

@@ -4,7 +4,12 @@ import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { withDraft } from './find.ts';
 
-export function setDisabled({ db }: Platform, caller: Caller, input: Input<'disable'>, disabled: boolean): Promise<Output<'disable'>> {
+export function setDisabled(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'disable'>,
+  disabled: boolean,
+): Promise<Output<'disable'>> {
   return withDraft(db, caller.accountId, input, async (transaction, { id, tenantId }) => {
     await transaction.updateTable('implementations').set({ disabled }).where('id', '=', id).execute();
     const action = disabled ? 'implementation.disabled' : 'implementation.enabled';
@@ -14,10 +19,19 @@ export function setDisabled({ db }: Platform, caller: Caller, input: Input<'disa
 }
 
 /** Its calls stay in the ledger, as the record of what was sent. */
-export function deleteImplementation({ db }: Platform, caller: Caller, input: Input<'delete'>): Promise<Output<'delete'>> {
+export function deleteImplementation(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'delete'>,
+): Promise<Output<'delete'>> {
   return withDraft(db, caller.accountId, input, async (transaction, { id, tenantId, name }) => {
     await transaction.deleteFrom('implementations').where('id', '=', id).execute();
-    await audit(transaction, caller, { action: 'implementation.deleted', subjectId: id, tenantId, details: { name } });
+    await audit(transaction, caller, {
+      action: 'implementation.deleted',
+      subjectId: id,
+      tenantId,
+      details: { name },
+    });
     return { ok: true };
   });
 }

@@ -16,8 +16,19 @@ export function mintBuilderToken(
     await getContract(transaction, accountId, extensionKey);
     await ensureTenant(transaction, accountId, tenantId);
     const scope = { extensionKey };
-    const { id, token, expiresAt } = await mintToken(transaction, { kind: 'builder-token', accountId, tenantId, scope, lifetimeSeconds });
-    await audit(transaction, caller, { action: 'builder-token.issued', subjectId: id, tenantId, details: scope });
+    const { id, token, expiresAt } = await mintToken(transaction, {
+      kind: 'builder-token',
+      accountId,
+      tenantId,
+      scope,
+      lifetimeSeconds,
+    });
+    await audit(transaction, caller, {
+      action: 'builder-token.issued',
+      subjectId: id,
+      tenantId,
+      details: scope,
+    });
     return { id, token, expiresAt: expiresAt!.toISOString() };
   });
 }

@@ -26,7 +26,11 @@ function* differences(expected: unknown, actual: unknown, path: string): Generat
   }
 }
 
-function* failures({ path, schema, equalsInput, description }: Assertion, input: Json, output: Json): Generator<Issue> {
+function* failures(
+  { path, schema, equalsInput, description }: Assertion,
+  input: Json,
+  output: Json,
+): Generator<Issue> {
   const issue = (fault: string, within = ''): Issue => ({
     path: path + within,
     code: 'assertion',
@@ -34,7 +38,8 @@ function* failures({ path, schema, equalsInput, description }: Assertion, input:
   });
   const value = valueAt(output, path);
   if (value === undefined) return yield issue('is missing');
-  for (const fault of checkAgainstSchema(schema ?? {}, stringifyJson(value))) yield issue(fault.message, fault.path);
+  for (const fault of checkAgainstSchema(schema ?? {}, stringifyJson(value)))
+    yield issue(fault.message, fault.path);
   const wanted = equalsInput === undefined ? undefined : valueAt(input, equalsInput);
   if (wanted !== undefined && canonicalJson(wanted) !== canonicalJson(value)) {
     yield issue(`expected ${show(wanted)} from the input, got ${show(value)}`);

@@ -43,7 +43,10 @@ export interface BegunJob<Request> extends Pick<DraftJob, 'implementationId' | '
 }
 
 /** Nothing, if the job has ended. */
-export async function beginJob<Request>({ db, vault }: GatewayServices, id: string): Promise<BegunJob<Request> | undefined> {
+export async function beginJob<Request>(
+  { db, vault }: GatewayServices,
+  id: string,
+): Promise<BegunJob<Request> | undefined> {
   const job = await db
     .updateTable('draftJobs as j')
     .from('implementations as i')
@@ -53,7 +56,12 @@ export async function beginJob<Request>({ db, vault }: GatewayServices, id: stri
     .where('j.endedAt', 'is', null)
     .returning(['j.implementationId', 'j.revision', 'j.resource', 'j.request', 'i.accountId', 'i.tenantId'])
     .executeTakeFirst();
-  return job && { ...job, request: parseJson<Request>(await vault.open(job.request!, { owner: id, field: 'request' })) };
+  return (
+    job && {
+      ...job,
+      request: parseJson<Request>(await vault.open(job.request!, { owner: id, field: 'request' })),
+    }
+  );
 }
 
 export interface JobEnd {
@@ -68,7 +76,12 @@ export function refusal({ code, message, issues }: TenonError): JobEnd {
 }
 
 /** The first end stands. It wakes those who wait on the implementation. */
-export async function endJob(db: Database, id: string, { status, reply, error }: JobEnd, onlyIfQueued = false): Promise<void> {
+export async function endJob(
+  db: Database,
+  id: string,
+  { status, reply, error }: JobEnd,
+  onlyIfQueued = false,
+): Promise<void> {
   const job = await db
     .updateTable('draftJobs')
     .set({ status, reply, error: error && stringifyJson(error), request: null, endedAt: sql`now()` })
@@ -118,5 +131,9 @@ export const jobSweep: Sweep<Platform> = {
     return (await open.where('startedAt', '<', before).execute()).map(({ id }) => id);
   },
   settle: ({ db }, id) =>
-    endJob(db, id, refusal(new TenonError('UNAVAILABLE', 'Its workflow was stopped before it had a result.'))),
+    endJob(
+      db,
+      id,
+      refusal(new TenonError('UNAVAILABLE', 'Its workflow was stopped before it had a result.')),
+    ),
 };

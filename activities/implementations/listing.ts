@@ -13,7 +13,11 @@ import { toResultHead } from './record.ts';
 import { findVersion } from './versions.ts';
 
 /** With no tenant, the account's shared implementations. */
-export async function listImplementations(platform: Platform, caller: Caller, input: Input<'list'>): Promise<ImplementationSummary[]> {
+export async function listImplementations(
+  platform: Platform,
+  caller: Caller,
+  input: Input<'list'>,
+): Promise<ImplementationSummary[]> {
   const { db } = platform;
   const { accountId } = caller;
   const { tenantId = null, extensionKey } = input;
@@ -23,7 +27,7 @@ export async function listImplementations(platform: Platform, caller: Caller, in
     return published.map((found) => summarise({ ...found, disabled: false }, found.artifact));
   }
 
-  requireRole(caller, 'build');
+  requireRole(caller, 'inspect');
   const rows = await db
     .selectFrom('implementations')
     .selectAll()
@@ -32,18 +36,32 @@ export async function listImplementations(platform: Platform, caller: Caller, in
     .$if(!!extensionKey, (query) => query.where('extensionKey', '=', extensionKey!))
     .orderBy('id')
     .execute();
-  return Promise.all(rows.map(async (row) => ({ ...summarise(row, await loadArtifact(db, row.artifactId)), revision: row.revision })));
+  return Promise.all(
+    rows.map(async (row) => ({
+      ...summarise(row, await loadArtifact(db, row.artifactId)),
+      revision: row.revision,
+    })),
+  );
 }
 
-export async function getImplementation({ db }: Platform, caller: Caller, input: Input<'get'>): Promise<ImplementationSummary> {
+export async function getImplementation(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'get'>,
+): Promise<ImplementationSummary> {
   const row = await findVisible(db, caller.accountId, input);
-  if (row.version === null) throw new TenonError('NOT_PUBLISHED', 'This implementation has no published version.');
+  if (row.version === null)
+    throw new TenonError('NOT_PUBLISHED', 'This implementation has no published version.');
   const { artifactId } = await findVersion(db, row.id, row.version);
   return summarise(row, await loadArtifact(db, artifactId));
 }
 
 /** A tenant sees only its own calls to a shared implementation. */
-export async function listExecutions({ db }: Platform, caller: Caller, input: Input<'executions'>): Promise<Output<'executions'>> {
+export async function listExecutions(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'executions'>,
+): Promise<Output<'executions'>> {
   const { id: subjectId } = await findVisible(db, caller.accountId, input);
   const rows = await db
     .selectFrom('calls')

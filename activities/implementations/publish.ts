@@ -30,17 +30,28 @@ async function passesGate(transaction: Database, draft: Implementation): Promise
   requireReady(configured);
   const { maxResources } = (await getContract(transaction, draft.accountId, draft.extensionKey)).constraints;
   if (resources.length > maxResources) {
-    throw new TenonError('LIMIT_EXCEEDED', `The extension's maxResources is now ${maxResources}, and this draft has more.`);
+    throw new TenonError(
+      'LIMIT_EXCEEDED',
+      `The extension's maxResources is now ${maxResources}, and this draft has more.`,
+    );
   }
 
-  const statuses = new Map((await latestTests(transaction, draft)).map(({ resource, status }) => [resource, status]));
+  const statuses = new Map(
+    (await latestTests(transaction, draft)).map(({ resource, status }) => [resource, status]),
+  );
   const issues = resources.flatMap(({ key }) => {
     const status = statuses.get(key) ?? 'untested';
-    return status === 'passed' || status === 'running' ? [] : [{ path: key, code: status, message: FAULTS[status] }];
+    return status === 'passed' || status === 'running'
+      ? []
+      : [{ path: key, code: status, message: FAULTS[status] }];
   });
   if (issues.length === 0) return statuses.values().every((status) => status === 'passed');
   issues.splice(limits.issues);
-  throw new TenonError('TESTS_REQUIRED', `Every resource must pass a test first. ${describeIssues(issues)}.`, { issues });
+  throw new TenonError(
+    'TESTS_REQUIRED',
+    `Every resource must pass a test first. ${describeIssues(issues)}.`,
+    { issues },
+  );
 }
 
 export async function startPublication(
@@ -58,7 +69,11 @@ export async function startPublication(
 
 /** An activity. */
 export async function waitForTests({ db, notifications }: Platform, id: string): Promise<void> {
-  const job = await db.selectFrom('draftJobs').select(['implementationId', 'revision']).where('id', '=', id).executeTakeFirst();
+  const job = await db
+    .selectFrom('draftJobs')
+    .select(['implementationId', 'revision'])
+    .where('id', '=', id)
+    .executeTakeFirst();
   if (!job) return;
   const running = db
     .selectFrom('draftJobs')
@@ -67,10 +82,16 @@ export async function waitForTests({ db, notifications }: Platform, id: string):
     .where('revision', '=', job.revision)
     .where('resource', 'is not', null)
     .where('endedAt', 'is', null);
-  await watch(notifications, job.implementationId, async () => ((await running.executeTakeFirst()) ? undefined : true));
+  await watch(notifications, job.implementationId, async () =>
+    (await running.executeTakeFirst()) ? undefined : true,
+  );
 }
 
-async function addVersion(transaction: Database, actor: Actor, draft: Implementation): Promise<Output<'publish'>> {
+async function addVersion(
+  transaction: Database,
+  actor: Actor,
+  draft: Implementation,
+): Promise<Output<'publish'>> {
   const { id: implementationId, artifactId, setup, tenantId } = draft;
   const { version } = await transaction
     .insertInto('versions')
@@ -83,7 +104,12 @@ async function addVersion(transaction: Database, actor: Actor, draft: Implementa
     .returning('version')
     .executeTakeFirstOrThrow();
   const published = await revise(transaction, draft, { version, releases: draft.releases + 1 });
-  await audit(transaction, actor, { action: 'version.published', subjectId: implementationId, tenantId, details: { version } });
+  await audit(transaction, actor, {
+    action: 'version.published',
+    subjectId: implementationId,
+    tenantId,
+    details: { version },
+  });
   const { artifact } = await configuredDraft(transaction, published);
   return { ...summarise(published, artifact), version, revision: published.revision };
 }
@@ -95,7 +121,11 @@ export async function publishIfTested(services: GatewayServices, id: string): Pr
   const target = { implementationId: job.implementationId, expectedRevision: job.revision };
   try {
     return await withDraft(services.db, job.accountId, target, async (transaction, draft) => {
-      const open = transaction.selectFrom('draftJobs').select('id').where('id', '=', id).where('endedAt', 'is', null);
+      const open = transaction
+        .selectFrom('draftJobs')
+        .select('id')
+        .where('id', '=', id)
+        .where('endedAt', 'is', null);
       if (!(await open.forUpdate().executeTakeFirst())) return true;
       if (!(await passesGate(transaction, draft))) return false;
       const reply = stringifyJson(await addVersion(transaction, job.request, draft));

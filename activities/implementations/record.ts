@@ -32,7 +32,10 @@ export async function toEnding(work: () => Promise<Outcome>): Promise<Ending> {
 }
 
 /** A result with all but its output. */
-export function toResultHead({ mode, subjectId }: Pick<Call, 'mode' | 'subjectId'>, call: Omit<EndedCall, 'output'>): string {
+export function toResultHead(
+  { mode, subjectId }: Pick<Call, 'mode' | 'subjectId'>,
+  call: Omit<EndedCall, 'output'>,
+): string {
   const metadata = stringifyJson({
     executionId: call.id,
     implementationId: subjectId,
@@ -46,7 +49,10 @@ export function toResultHead({ mode, subjectId }: Pick<Call, 'mode' | 'subjectId
 }
 
 /** The output is joined as text, so that a large one is never parsed here. */
-export function toResult(call: Pick<Call, 'mode' | 'subjectId'>, ended: EndedCall): JsonText<ExecutionResult> {
+export function toResult(
+  call: Pick<Call, 'mode' | 'subjectId'>,
+  ended: EndedCall,
+): JsonText<ExecutionResult> {
   const head = toResultHead(call, ended);
   return new JsonText(ended.output === null ? head : `${head.slice(0, -1)},"output":${ended.output}}`);
 }

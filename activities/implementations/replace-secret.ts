@@ -19,12 +19,15 @@ export function replaceSecrets(
   return withDraft(db, caller.accountId, input, async (transaction, draft) => {
     const { id, tenantId } = draft;
     const number = input.version ?? draft.version;
-    if (number === null) throw new TenonError('NOT_PUBLISHED', "Nothing is published. Change the draft's secrets in setup.");
+    if (number === null)
+      throw new TenonError('NOT_PUBLISHED', "Nothing is published. Change the draft's secrets in setup.");
     const named = await findVersion(transaction, id, number);
     requireFit(await configuredDraft(transaction, { ...draft, artifactId: named.artifactId }), input);
     const oldValues = await openSecrets(vault, id, tenantId, parseSetup(named.setup));
     const replacements = new Map(
-      Object.entries(oldValues).flatMap(([key, old]) => (Object.hasOwn(input.secrets, key) ? [[old, input.secrets[key]!]] : [])),
+      Object.entries(oldValues).flatMap(([key, old]) =>
+        Object.hasOwn(input.secrets, key) ? [[old, input.secrets[key]!]] : [],
+      ),
     );
 
     /** Nothing, if this setup holds none of the old values. Elsewhere, a value may be under a field's earlier key. */
@@ -37,7 +40,10 @@ export function replaceSecrets(
         return replacements.has(value) ? [[key, replacements.get(value)!] as const] : [];
       });
       const changes = isNamed ? Object.entries(input.secrets) : stale;
-      const sealed = changes.map(([key, value]) => [key, vault.seal(value, secretBinding(id, tenantId, key))]);
+      const sealed = changes.map(([key, value]) => [
+        key,
+        vault.seal(value, secretBinding(id, tenantId, key)),
+      ]);
       if (sealed.length === 0) return undefined;
       return stringifyJson({ ...setup, secrets: { ...setup.secrets, ...Object.fromEntries(sealed) } });
     }
@@ -46,7 +52,12 @@ export function replaceSecrets(
     for (const { version, setup: before } of await allVersions(transaction, id)) {
       const setup = await rewrite(before, version === number);
       if (!setup) continue;
-      await transaction.updateTable('versions').set({ setup }).where('implementationId', '=', id).where('version', '=', version).execute();
+      await transaction
+        .updateTable('versions')
+        .set({ setup })
+        .where('implementationId', '=', id)
+        .where('version', '=', version)
+        .execute();
       versions.push(version);
     }
     const setup = await rewrite(draft.setup, false);

@@ -14,7 +14,10 @@ import { configure, type PublishedRow } from './published.ts';
 import { toEnding, toResult } from './record.ts';
 import { toConnection } from './setup-state.ts';
 
-export interface RunRequest extends Pick<RunContext, 'userHash' | 'delegatedToken' | 'sideEffectFree' | 'signal'> {
+export interface RunRequest extends Pick<
+  RunContext,
+  'userHash' | 'delegatedToken' | 'sideEffectFree' | 'signal'
+> {
   accountId: string;
   /** Null runs a shared implementation that needs no connection. */
   tenantId: string | null;
@@ -46,12 +49,20 @@ const FIND_RUNNABLE = `
   where i.id = $1 and i.account_id = $2 and (i.tenant_id = $3 or i.tenant_id is null and i.version is not null)`;
 
 // An entry is used only while the row that it was made from is unchanged, so it is never stale.
-const connections = new LRUCache<string, { row: RunnableRow; connection: Connection }>({ max: 5000, ttl: 300_000 });
+const connections = new LRUCache<string, { row: RunnableRow; connection: Connection }>({
+  max: 5000,
+  ttl: 300_000,
+});
 
-async function connect(services: ExecutorServices, row: RunnableRow, tenantId: string | null): Promise<Connection> {
+async function connect(
+  services: ExecutorServices,
+  row: RunnableRow,
+  tenantId: string | null,
+): Promise<Connection> {
   const key = `${row.artifactId} ${tenantId ?? ''}`;
   const cached = connections.get(key);
-  if (cached?.row.setup === row.setup && cached.row.connectionSetup === row.connectionSetup) return cached.connection;
+  if (cached?.row.setup === row.setup && cached.row.connectionSetup === row.connectionSetup)
+    return cached.connection;
   const connection = await toConnection(services.vault, await configure(services.db, row, tenantId));
   connections.set(key, { row, connection });
   return connection;
@@ -72,7 +83,8 @@ export async function findRunnable(services: ExecutorServices, target: RunTarget
   const [row] = await services.prepared<RunnableRow>(FIND_RUNNABLE, [implementationId, accountId, tenantId]);
   if (!row || (extensionKey && extensionKey !== row.extensionKey)) throw notFound();
   const { version, disabled, artifactId } = row;
-  if (version === null) throw new TenonError('NOT_PUBLISHED', 'This implementation has no published version.');
+  if (version === null)
+    throw new TenonError('NOT_PUBLISHED', 'This implementation has no published version.');
   if (disabled) throw new TenonError('IMPLEMENTATION_DISABLED', 'This implementation is disabled.');
   if (target.version !== undefined && target.version !== version) {
     throw new TenonError(
@@ -93,7 +105,10 @@ export function toInputText(input: unknown): JsonText {
 }
 
 /** A repeat with the same key gets the first result, even if the implementation has changed since. */
-export async function runPublished(services: ExecutorServices, request: RunRequest): Promise<JsonText<ExecutionResult>> {
+export async function runPublished(
+  services: ExecutorServices,
+  request: RunRequest,
+): Promise<JsonText<ExecutionResult>> {
   const { accountId, tenantId, userHash, mode, parentId, idempotencyKey, input } = request;
   const { delegatedToken, sideEffectFree, signal } = request;
   const work: Work = async ({ identify, beforeWrite }) => {
@@ -101,7 +116,9 @@ export async function runPublished(services: ExecutorServices, request: RunReque
     const resource = findResource(connection.artifact, request.resource);
     identify({ tool: resource.key, version });
     const context = { userHash, delegatedToken, sideEffectFree, signal, beforeWrite };
-    return toEnding(() => execute(services, { programId, connection, resource, input, constraints, ...context }));
+    return toEnding(() =>
+      execute(services, { programId, connection, resource, input, constraints, ...context }),
+    );
   };
   const call = {
     accountId,

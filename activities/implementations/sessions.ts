@@ -24,7 +24,11 @@ import { validateArtifact } from './validate.ts';
 
 type Messages = SessionState['messages'];
 
-export async function readContext({ db }: Platform, caller: Caller, input: Input<'authoring/context'>): Promise<Output<'authoring/context'>> {
+export async function readContext(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'authoring/context'>,
+): Promise<Output<'authoring/context'>> {
   const toSchema = (schema: z.ZodType): Json => z.toJSONSchema(schema, { io: 'input' }) as Json;
   return {
     contract: await getContract(db, caller.accountId, input.extensionKey),
@@ -33,7 +37,11 @@ export async function readContext({ db }: Platform, caller: Caller, input: Input
   };
 }
 
-export async function findSession(db: Database, accountId: string, target: Input<'authoring/resume'>): Promise<SessionRow> {
+export async function findSession(
+  db: Database,
+  accountId: string,
+  target: Input<'authoring/resume'>,
+): Promise<SessionRow> {
   const row = await db
     .selectFrom('authoringSessions')
     .selectAll()
@@ -58,7 +66,9 @@ export async function describeSession(db: Database, row: SessionRow): Promise<Se
     documentation: parseJson<string[]>(row.documentation),
     validation: parseJson<Validation | null>(row.validation ?? 'null'),
     implementationId,
-    draft: implementationId ? await describeDraft(db, await findDraft(db, accountId, { implementationId })) : null,
+    draft: implementationId
+      ? await describeDraft(db, await findDraft(db, accountId, { implementationId }))
+      : null,
   };
 }
 
@@ -75,7 +85,8 @@ export async function updateSession(
     .where('revision', '=', revision)
     .returningAll()
     .executeTakeFirst();
-  if (!row) throw new TenonError('REVISION_CONFLICT', 'The session changed meanwhile. Resume it and try again.');
+  if (!row)
+    throw new TenonError('REVISION_CONFLICT', 'The session changed meanwhile. Resume it and try again.');
   return row;
 }
 
@@ -88,7 +99,11 @@ async function refusePastedSecrets(
   refuseSecrets(await secretFinder(services, owner), { message, ...Object.fromEntries(documents) });
 }
 
-export async function createSession(services: GatewayServices, caller: Caller, input: Input<'authoring/create'>): Promise<SessionState> {
+export async function createSession(
+  services: GatewayServices,
+  caller: Caller,
+  input: Input<'authoring/create'>,
+): Promise<SessionState> {
   const { db } = services;
   const { accountId } = caller;
   const { extensionKey, mode, implementationId } = input;
@@ -105,18 +120,32 @@ export async function createSession(services: GatewayServices, caller: Caller, i
   return describeSession(db, row);
 }
 
-export async function resumeSession({ db }: Platform, caller: Caller, input: Input<'authoring/resume'>): Promise<SessionState> {
+export async function resumeSession(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'authoring/resume'>,
+): Promise<SessionState> {
   return describeSession(db, await findSession(db, caller.accountId, input));
 }
 
 /** Documentation is added after what the session has, so that the indices in earlier quotes still hold. */
-export async function addMessage(services: GatewayServices, caller: Caller, input: Input<'authoring/prompt'>): Promise<SessionState> {
+export async function addMessage(
+  services: GatewayServices,
+  caller: Caller,
+  input: Input<'authoring/prompt'>,
+): Promise<SessionState> {
   const { db } = services;
   const row = await findSession(db, caller.accountId, input);
   requireRevision(row.revision, input.expectedRevision);
   await refusePastedSecrets(services, row, input);
-  const messages = stringifyJson([...parseJson<Messages>(row.messages), { role: 'user', content: input.message }]);
-  const documentation = stringifyJson([...parseJson<string[]>(row.documentation), ...(input.documentation ?? [])]);
+  const messages = stringifyJson([
+    ...parseJson<Messages>(row.messages),
+    { role: 'user', content: input.message },
+  ]);
+  const documentation = stringifyJson([
+    ...parseJson<string[]>(row.documentation),
+    ...(input.documentation ?? []),
+  ]);
   return describeSession(db, await updateSession(db, row, { messages, documentation }));
 }
 
@@ -144,8 +173,13 @@ export async function submitToSession(
   });
   const saved = await db.transaction().execute(async (transaction) => {
     const { expectedRevision } = input;
-    const draft = artifact && (await saveDraft(transaction, caller, { tenantId, artifact, implementationId, expectedRevision }));
-    return updateSession(transaction, row, { validation: stringifyJson(validation), implementationId: draft?.id });
+    const draft =
+      artifact &&
+      (await saveDraft(transaction, caller, { tenantId, artifact, implementationId, expectedRevision }));
+    return updateSession(transaction, row, {
+      validation: stringifyJson(validation),
+      implementationId: draft?.id,
+    });
   });
   return { ...(await describeSession(db, saved)), validation };
 }

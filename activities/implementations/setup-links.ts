@@ -37,23 +37,44 @@ export async function createSetupLink(
   const { id, token, expiresAt, letter } = await platform.db.transaction().execute(async (transaction) => {
     await ensureTenant(transaction, accountId, tenantId);
     const owner = { accountId, tenantId };
-    const link = await mintToken(transaction, { kind: 'setup-token', ...owner, scope, lifetimeSeconds: LIFETIME_SECONDS });
+    const link = await mintToken(transaction, {
+      kind: 'setup-token',
+      ...owner,
+      scope,
+      lifetimeSeconds: LIFETIME_SECONDS,
+    });
     const details = { linkId: link.id, revision };
-    await audit(transaction, caller, { action: 'setup-link.issued', subjectId: implementationId, tenantId, details });
+    await audit(transaction, caller, {
+      action: 'setup-link.issued',
+      subjectId: implementationId,
+      tenantId,
+      details,
+    });
     const command = { start: 'setupLink', workflowId: link.id, args: [LIFETIME_SECONDS], implementationId };
     return { ...link, letter: await enqueue(transaction, { ...command, ...owner }) };
   });
   await deliver(platform, letter);
-  return { id, url: `${platform.settings.TENON_PUBLIC_URL}/setup#${token}`, expiresAt: expiresAt!.toISOString() };
+  return {
+    id,
+    url: `${platform.settings.TENON_PUBLIC_URL}/setup#${token}`,
+    expiresAt: expiresAt!.toISOString(),
+  };
 }
 
 function targetOf({ tenantId, scope }: Caller): Target {
-  return { tenantId, implementationId: scope.setup!.implementationId, expectedRevision: scope.setup!.revision };
+  return {
+    tenantId,
+    implementationId: scope.setup!.implementationId,
+    expectedRevision: scope.setup!.revision,
+  };
 }
 
 function explainStale(error: unknown): never {
   if (!(error instanceof TenonError) || error.code !== 'REVISION_CONFLICT') throw error;
-  throw new TenonError('REVISION_CONFLICT', 'The tool has changed since this link was made. Ask for a new link.');
+  throw new TenonError(
+    'REVISION_CONFLICT',
+    'The tool has changed since this link was made. Ask for a new link.',
+  );
 }
 
 export async function readSetupPage(
@@ -63,7 +84,11 @@ export async function readSetupPage(
 ): Promise<Output<'setup-page/read'>> {
   const { configured } = await findSetupTarget(db, caller.accountId, targetOf(caller)).catch(explainStale);
   const { artifact, setup } = configured;
-  const link = await db.selectFrom('tokens').select('expiresAt').where('id', '=', caller.id).executeTakeFirstOrThrow();
+  const link = await db
+    .selectFrom('tokens')
+    .select('expiresAt')
+    .where('id', '=', caller.id)
+    .executeTakeFirstOrThrow();
   return {
     metadata: artifact.metadata,
     resources: artifact.resources.map(({ key, name, readOnly = false }) => ({ key, name, readOnly })),
@@ -86,7 +111,10 @@ export async function saveSetupPage(
     const letter = await enqueue(transaction, { signal: 'saved', workflowId: caller.id });
     if (caller.scope.setup!.isConnection) {
       const connection = { ...target, tenantId: caller.tenantId! };
-      return { letter, setup: (await saveConnection(services, transaction, caller, connection, values)).setup };
+      return {
+        letter,
+        setup: (await saveConnection(services, transaction, caller, connection, values)).setup,
+      };
     }
     const draft = await findDraft(transaction, caller.accountId, target, true);
     const saved = await saveDraftSetup(services, transaction, caller, draft, values);

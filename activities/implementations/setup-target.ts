@@ -11,7 +11,8 @@ export async function findSetupTarget(
   target: Target,
 ): Promise<{ configured: Configured; revision: number }> {
   const row = await findVisible(db, accountId, target);
-  if (isConnection(row, target)) return findConnection(db, accountId, { ...target, tenantId: target.tenantId! });
+  if (isConnection(row, target))
+    return findConnection(db, accountId, { ...target, tenantId: target.tenantId! });
   requireRevision(row.revision, target.expectedRevision);
   return { configured: await configuredDraft(db, row), revision: row.revision };
 }

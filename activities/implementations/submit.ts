@@ -33,7 +33,10 @@ export async function findDestination(
     return { tenantId: draft.tenantId, draft };
   }
   if (tenantId || shared) return { tenantId: tenantId ?? null };
-  throw new TenonError('INVALID_REQUEST', 'Give a tenantId, or "shared": true for an implementation of the account.');
+  throw new TenonError(
+    'INVALID_REQUEST',
+    'Give a tenantId, or "shared": true for an implementation of the account.',
+  );
 }
 
 /** Validates an artifact and saves it as a draft. A rejected one changes nothing. */
@@ -45,13 +48,23 @@ export async function submitArtifact(
   const { db } = services;
   const { accountId } = caller;
   const { tenantId, draft: before } = await findDestination(db, caller, input);
-  const extensionKey = before?.extensionKey ?? input.extensionKey ?? key.safeParse(valueAt(input.artifact, '/extensionKey')).data;
+  const extensionKey =
+    before?.extensionKey ??
+    input.extensionKey ??
+    key.safeParse(valueAt(input.artifact, '/extensionKey')).data;
   if (!extensionKey) throw new TenonError('INVALID_REQUEST', 'Give the extensionKey.');
   const contract = await getContract(db, accountId, extensionKey);
 
-  const { validation, artifact } = await validateArtifact(services, { accountId, tenantId, contract, artifact: input.artifact });
+  const { validation, artifact } = await validateArtifact(services, {
+    accountId,
+    tenantId,
+    contract,
+    artifact: input.artifact,
+  });
   const row = artifact
-    ? await db.transaction().execute((transaction) => saveDraft(transaction, caller, { ...input, tenantId, artifact }))
+    ? await db
+        .transaction()
+        .execute((transaction) => saveDraft(transaction, caller, { ...input, tenantId, artifact }))
     : before;
   return { validation, implementationId: row?.id ?? null, draft: row ? await describeDraft(db, row) : null };
 }

@@ -13,6 +13,7 @@ import { getContract } from '../accounts/extensions.ts';
 import { sendOnce, type Attempt } from '../calls/send-once.ts';
 import { execute, type ExecutorServices } from '../executor/execute.ts';
 import type { Outcome } from '../executor/types.ts';
+import { TESTER } from '../gateway/grants.ts';
 import type { GatewayServices, RunContext } from '../gateway/session-types.ts';
 import { findResource } from './artifacts.ts';
 import { configuredDraft, describeDraft, latestTests } from './drafts.ts';
@@ -42,8 +43,14 @@ export async function startTest(
     const configured = await configuredDraft(transaction, draft);
     const resource = findResource(configured.artifact, input.resource);
     requireReady(configured);
-    if (preview && !(await getContract(transaction, caller.accountId, draft.extensionKey)).allowWritePreview) {
-      throw new TenonError('FORBIDDEN', 'This extension does not have allowWritePreview, so writes are tested for real.');
+    if (
+      preview &&
+      !(await getContract(transaction, caller.accountId, draft.extensionKey)).allowWritePreview
+    ) {
+      throw new TenonError(
+        'FORBIDDEN',
+        'This extension does not have allowWritePreview, so writes are tested for real.',
+      );
     }
     return queueJob(transaction, services.vault, draft, resource.key, request);
   });
@@ -57,10 +64,19 @@ function judge(outcome: Outcome, resource: Resource, { input, expected }: TestRe
   if (issues.length === 0) return outcome;
   const message = `The output is not what was expected. ${describeIssues(issues)}`;
   const { httpCalls, logs } = outcome;
-  return { ok: false, error: { code: 'EXPECTATION_FAILED', source: 'implementation', message, issues }, httpCalls, logs };
+  return {
+    ok: false,
+    error: { code: 'EXPECTATION_FAILED', source: 'implementation', message, issues },
+    httpCalls,
+    logs,
+  };
 }
 
-async function exercise(services: ExecutorServices, job: BegunJob<TestRequest>, { beforeWrite }: Attempt): Promise<Outcome> {
+async function exercise(
+  services: ExecutorServices,
+  job: BegunJob<TestRequest>,
+  { beforeWrite }: Attempt,
+): Promise<Outcome> {
   const { db, vault } = services;
   const { accountId, implementationId, revision, request } = job;
   const draft = await findDraft(db, accountId, { implementationId, expectedRevision: revision });
@@ -74,9 +90,18 @@ async function exercise(services: ExecutorServices, job: BegunJob<TestRequest>, 
     return failedOutcome({ code: 'INVALID_INPUT', source: 'platform', message, issues });
   }
   const { constraints } = await getContract(db, accountId, draft.extensionKey);
-  const context = { beforeWrite, delegatedToken: request.delegatedToken, previewWrites: request.preview };
+  const context = {
+    beforeWrite,
+    userHash: TESTER,
+    delegatedToken: request.delegatedToken,
+    previewWrites: request.preview,
+  };
   const programId = draft.artifactId;
-  return judge(await execute(services, { programId, connection, resource, input, constraints, ...context }), resource, request);
+  return judge(
+    await execute(services, { programId, connection, resource, input, constraints, ...context }),
+    resource,
+    request,
+  );
 }
 
 /** An activity. Run again after a crash, it finds the ledger's result and sends nothing twice. */
@@ -94,7 +119,9 @@ export async function runTest(services: ExecutorServices, id: string): Promise<v
     input: job.request.input,
   };
   try {
-    const ended = await sendOnce(services, call, (attempt) => toEnding(() => exercise(services, job, attempt)));
+    const ended = await sendOnce(services, call, (attempt) =>
+      toEnding(() => exercise(services, job, attempt)),
+    );
     const head = parseJson<ExecutionResult>(toResultHead(call, ended));
     const verdict = head.ok
       ? { status: head.preview ? ('previewed' as const) : ('passed' as const) }
@@ -106,12 +133,19 @@ export async function runTest(services: ExecutorServices, id: string): Promise<v
   }
 }
 
-export function acknowledgePreview({ db }: Platform, caller: Caller, input: Input<'acknowledge-preview'>): Promise<Draft> {
+export function acknowledgePreview(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'acknowledge-preview'>,
+): Promise<Draft> {
   return withDraft(db, caller.accountId, input, async (transaction, draft) => {
     const { resource } = input;
     const test = (await latestTests(transaction, draft)).find((latest) => latest.resource === resource);
     if (test?.status !== 'previewed') {
-      throw new TenonError('CONFLICT', `The latest test of "${resource}" is not a preview that awaits acknowledgement.`);
+      throw new TenonError(
+        'CONFLICT',
+        `The latest test of "${resource}" is not a preview that awaits acknowledgement.`,
+      );
     }
     const { reply } = await transaction
       .updateTable('draftJobs')

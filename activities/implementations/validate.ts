@@ -37,7 +37,10 @@ function reject(code: ErrorCode, found: Issue[]): Verdict {
   return { validation: { valid: false, code, stage: 'validation', message, details, issues } };
 }
 
-async function sliced<Item>(items: Item[], check: (item: Item, index: number) => Iterable<Issue>): Promise<Issue[]> {
+async function sliced<Item>(
+  items: Item[],
+  check: (item: Item, index: number) => Iterable<Issue>,
+): Promise<Issue[]> {
   const issues: Issue[] = [];
   let sliceStart = performance.now();
   for (const [index, item] of items.entries()) {
@@ -52,9 +55,12 @@ async function sliced<Item>(items: Item[], check: (item: Item, index: number) =>
 /** Comes first, because other issues quote the artifact. */
 async function contentIssues(services: ExecutorServices, candidate: Candidate): Promise<Issue[]> {
   const holdsSecret = await secretFinder(services, candidate);
-  const parts = Object.entries(typeof candidate.artifact === 'object' ? { ...candidate.artifact } : {}).flatMap(
-    ([name, value]): [string, unknown][] =>
-      name === 'resources' && Array.isArray(value) ? value.map((item, index) => [`${name}[${index}]`, item]) : [[name, value]],
+  const parts = Object.entries(
+    typeof candidate.artifact === 'object' ? { ...candidate.artifact } : {},
+  ).flatMap(([name, value]): [string, unknown][] =>
+    name === 'resources' && Array.isArray(value)
+      ? value.map((item, index) => [`${name}[${index}]`, item])
+      : [[name, value]],
   );
   let bytes = 0;
   const issues = await sliced(parts, ([path, value]) => {
@@ -64,7 +70,13 @@ async function contentIssues(services: ExecutorServices, candidate: Candidate): 
     return holdsSecret(text) ? [fault(path, 'secret', message)] : [];
   });
   if (bytes <= limits.artifactBytes) return issues;
-  return [{ path: 'artifact', code: 'too_big', message: `An artifact may be ${formatBytes(limits.artifactBytes)} at most` }];
+  return [
+    {
+      path: 'artifact',
+      code: 'too_big',
+      message: `An artifact may be ${formatBytes(limits.artifactBytes)} at most`,
+    },
+  ];
 }
 
 /** Checks an artifact, whoever wrote it. Nothing is saved. */
@@ -80,12 +92,17 @@ export async function validateArtifact(services: ExecutorServices, candidate: Ca
     ...contractIssues(artifact, contract).take(limits.issues),
     ...(await sliced(artifact.resources, (resource, index) => resourceIssues(resource, index, contract))),
     ...accessIssues(artifact, candidate.tenantId === null).take(limits.issues),
-    ...(await checkCode(services, artifact.code)).map((issue) => ({ ...issue, path: 'artifact.code' })),
+    ...(await checkCode(services, artifact.code, candidate)).map((issue) => ({
+      ...issue,
+      path: 'artifact.code',
+    })),
   ];
   if (issues.length > 0) return reject('INVALID_ARTIFACT', issues);
 
   const mismatches = [...planIssues(artifact)];
   if (mismatches.length > 0) return reject('PLAN_MISMATCH', mismatches);
   const misquotes = sources ? [...evidenceIssues(artifact.implementationPlan, sources)] : [];
-  return misquotes.length > 0 ? reject('PLAN_EVIDENCE_INVALID', misquotes) : { validation: { valid: true }, artifact };
+  return misquotes.length > 0
+    ? reject('PLAN_EVIDENCE_INVALID', misquotes)
+    : { validation: { valid: true }, artifact };
 }

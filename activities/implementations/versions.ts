@@ -13,7 +13,12 @@ import { parseSetup } from './setup-state.ts';
 export type Version = Selectable<Tables['versions']>;
 
 export function allVersions(db: Database, implementationId: string): Promise<Version[]> {
-  return db.selectFrom('versions').selectAll().where('implementationId', '=', implementationId).orderBy('version', 'desc').execute();
+  return db
+    .selectFrom('versions')
+    .selectAll()
+    .where('implementationId', '=', implementationId)
+    .orderBy('version', 'desc')
+    .execute();
 }
 
 export async function findVersion(db: Database, implementationId: string, version: number): Promise<Version> {
@@ -36,7 +41,11 @@ async function describe(db: Database, row: Version): Promise<Output<'versions/ge
   };
 }
 
-export async function listVersions({ db }: Platform, caller: Caller, input: Input<'versions'>): Promise<Output<'versions'>> {
+export async function listVersions(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'versions'>,
+): Promise<Output<'versions'>> {
   const draft = await findDraft(db, caller.accountId, input);
   const versions = [];
   for (const row of await allVersions(db, draft.id)) {
@@ -46,16 +55,28 @@ export async function listVersions({ db }: Platform, caller: Caller, input: Inpu
   return versions;
 }
 
-export async function getVersion({ db }: Platform, caller: Caller, input: Input<'versions/get'>): Promise<Output<'versions/get'>> {
+export async function getVersion(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'versions/get'>,
+): Promise<Output<'versions/get'>> {
   const draft = await findDraft(db, caller.accountId, input);
   return describe(db, await findVersion(db, draft.id, input.version));
 }
 
-export function rollBack({ db }: Platform, caller: Caller, input: Input<'rollback'>): Promise<Output<'rollback'>> {
+export function rollBack(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'rollback'>,
+): Promise<Output<'rollback'>> {
   return withDraft(db, caller.accountId, input, async (transaction, draft) => {
     const { id, tenantId, revision, releases } = draft;
     const { version, artifactId } = await findVersion(transaction, id, input.version);
-    await transaction.updateTable('implementations').set({ version, releases: releases + 1 }).where('id', '=', id).execute();
+    await transaction
+      .updateTable('implementations')
+      .set({ version, releases: releases + 1 })
+      .where('id', '=', id)
+      .execute();
     const details = { from: draft.version, version };
     await audit(transaction, caller, { action: 'version.rolled-back', subjectId: id, tenantId, details });
     return { ...summarise(draft, await loadArtifact(transaction, artifactId)), version, revision };

@@ -2,13 +2,25 @@ import { hashUser } from '../../activities/accounts/users.ts';
 import { deleteImplementation, setDisabled } from '../../activities/implementations/availability.ts';
 import { mintBuilderToken } from '../../activities/implementations/builder-tokens.ts';
 import { checkConnection } from '../../activities/implementations/connection-check.ts';
-import { deleteConnection, listConnections, setUpConnection } from '../../activities/implementations/connections.ts';
+import {
+  deleteConnection,
+  listConnections,
+  setUpConnection,
+} from '../../activities/implementations/connections.ts';
 import { readDraft, setUpDraft } from '../../activities/implementations/drafts.ts';
-import { getImplementation, listExecutions, listImplementations } from '../../activities/implementations/listing.ts';
+import {
+  getImplementation,
+  listExecutions,
+  listImplementations,
+} from '../../activities/implementations/listing.ts';
 import { startPublication } from '../../activities/implementations/publish.ts';
 import { replaceSecrets } from '../../activities/implementations/replace-secret.ts';
 import { runPublished, toInputText } from '../../activities/implementations/run.ts';
-import { createSetupLink, readSetupPage, saveSetupPage } from '../../activities/implementations/setup-links.ts';
+import {
+  createSetupLink,
+  readSetupPage,
+  saveSetupPage,
+} from '../../activities/implementations/setup-links.ts';
 import { acknowledgePreview, startTest } from '../../activities/implementations/tests.ts';
 import { getVersion, listVersions, rollBack } from '../../activities/implementations/versions.ts';
 import type { implementationOperations } from '../../sdk/contracts/operations/implementations.ts';
@@ -26,7 +38,8 @@ export const implementationHandlers: Handlers<typeof implementationOperations> =
   test: (services, caller, input, { header, signal }) =>
     startTest(services, caller, input, { delegatedToken: header(DELEGATED_TOKEN), signal }),
   'acknowledge-preview': acknowledgePreview,
-  'test-connection': (services, caller, input, { header }) => checkConnection(services, caller, input, header(DELEGATED_TOKEN)),
+  'test-connection': (services, caller, input, { header }) =>
+    checkConnection(services, caller, input, header(DELEGATED_TOKEN)),
   publish: (services, caller, input, { signal }) => startPublication(services, caller, input, signal),
   versions: listVersions,
   'versions/get': getVersion,

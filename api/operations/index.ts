@@ -4,9 +4,13 @@ import { accountHandlers } from './accounts.ts';
 import { agentHandlers } from './agents.ts';
 import { memberHandlers } from './members.ts';
 import { modelHandlers } from './models.ts';
+import { authoringHandlers } from './authoring.ts';
+import { implementationHandlers } from './implementations.ts';
 
 export const handlers: Handlers<typeof operations> = {
   ...accountHandlers,
+  ...authoringHandlers,
+  ...implementationHandlers,
   ...agentHandlers,
   ...memberHandlers,
   ...modelHandlers,

@@ -3,10 +3,14 @@ import { accountOperations } from './operations/accounts.ts';
 import { agentOperations } from './operations/agents.ts';
 import { memberOperations } from './operations/members.ts';
 import { modelOperations } from './operations/models.ts';
+import { authoringOperations } from './operations/authoring.ts';
+import { implementationOperations } from './operations/implementations.ts';
 
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
   ...accountOperations,
+  ...authoringOperations,
+  ...implementationOperations,
   ...agentOperations,
   ...memberOperations,
   ...modelOperations,

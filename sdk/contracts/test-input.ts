@@ -29,7 +29,9 @@ function startingValue(schema: JsonSchema): Json | undefined {
 
 /** Editable starting values for a test. They may be incomplete, and what the user must supply is left out. */
 export function createTestInput({ inputSchema, testing }: Testable): Json | undefined {
-  const input = structuredClone(testing?.exampleInput === undefined ? startingValue(inputSchema) : testing.exampleInput);
+  const input = structuredClone(
+    testing?.exampleInput === undefined ? startingValue(inputSchema) : testing.exampleInput,
+  );
   for (const { path } of testing?.userInputs ?? []) {
     const keys = pointerKeys(path);
     const last = keys.pop();
@@ -41,20 +43,32 @@ export function createTestInput({ inputSchema, testing }: Testable): Json | unde
 }
 
 /** The validator would check formats, which in an artifact only describe. */
-function withoutFormats({ format: _format, properties, items, anyOf, additionalProperties, ...rest }: JsonSchema): JsonSchema {
+function withoutFormats({
+  format: _format,
+  properties,
+  items,
+  anyOf,
+  additionalProperties,
+  ...rest
+}: JsonSchema): JsonSchema {
   const nested = Object.entries(properties ?? {}).map(([name, schema]) => [name, withoutFormats(schema)]);
   return {
     ...rest,
     properties: Object.fromEntries(nested),
     items: items && withoutFormats(items),
     anyOf: anyOf?.map(withoutFormats),
-    additionalProperties: typeof additionalProperties === 'object' ? withoutFormats(additionalProperties) : additionalProperties,
+    additionalProperties:
+      typeof additionalProperties === 'object' ? withoutFormats(additionalProperties) : additionalProperties,
   };
 }
 
 /** The validator also reports each parent of a fault, and each option of a union. */
 function toIssue({ keyword, keywordLocation, instanceLocation, error }: OutputUnit): Issue[] {
-  if (['properties', 'items', 'additionalProperties'].includes(keyword) || /\/anyOf\/\d+\//.test(keywordLocation)) return [];
+  if (
+    ['properties', 'items', 'additionalProperties'].includes(keyword) ||
+    /\/anyOf\/\d+\//.test(keywordLocation)
+  )
+    return [];
   const path = decodeURI(instanceLocation.slice(1));
   if (keyword === 'false') return [{ path, code: 'additionalProperties', message: 'is not a known field' }];
   if (keyword !== 'required') return [{ path, code: keyword, message: error }];
@@ -64,7 +78,9 @@ function toIssue({ keyword, keywordLocation, instanceLocation, error }: OutputUn
 
 function isEmpty(value: unknown): boolean {
   if (typeof value === 'string') return value.trim() === '';
-  return value === undefined || value === null || (typeof value === 'object' && Object.keys(value).length === 0);
+  return (
+    value === undefined || value === null || (typeof value === 'object' && Object.keys(value).length === 0)
+  );
 }
 
 /** Checks an input against the schema, and that the user has supplied what `testing.userInputs` asks for. */
@@ -75,6 +91,8 @@ export function validateTestInput({ inputSchema, testing }: Testable, input: unk
   const schema = withoutBigints(withoutFormats(inputSchema)) as Schema;
   const { errors } = new Validator(schema, '2020-12', false).validate(withoutBigints(input));
   const issues = [...unfilled, ...errors.flatMap(toIssue)];
-  const firstOfEachField = issues.filter(({ path }, index) => index < limits.issues && issues.findIndex((other) => other.path === path) === index);
+  const firstOfEachField = issues.filter(
+    ({ path }, index) => index < limits.issues && issues.findIndex((other) => other.path === path) === index,
+  );
   return { valid: issues.length === 0, issues: firstOfEachField };
 }

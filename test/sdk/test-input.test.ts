@@ -23,14 +23,22 @@ test('starting values leave out what the user must supply, and make nothing up',
   expect(createTestInput({ inputSchema, testing })).toEqual({ limit: 5, 'a/b c': [] });
   expect(testing.exampleInput.recordId).toBe('YOUR_RECORD_ID');
   expect(createTestInput({ inputSchema })).toEqual({ limit: 3, 'a/b c': [] });
-  expect(createTestInput({ inputSchema, testing: { ...testing, userInputs: [{ path: '', instructions: 'All' }] } })).toBeUndefined();
+  expect(
+    createTestInput({
+      inputSchema,
+      testing: { ...testing, userInputs: [{ path: '', instructions: 'All' }] },
+    }),
+  ).toBeUndefined();
 });
 
 test.each([
   [{ recordId: 'not a uuid', 'a/b c': [null] }, []],
   [{ 'a/b c': [] }, ['/recordId user_input_required']],
   [{ recordId: 'r' }, ['/a~1b c required']],
-  [{ recordId: 'r', 'a/b c': [1], limit: 2n ** 60n, more: 1 }, ['/limit maximum', '/a~1b c/0 anyOf', '/more additionalProperties']],
+  [
+    { recordId: 'r', 'a/b c': [1], limit: 2n ** 60n, more: 1 },
+    ['/limit maximum', '/a~1b c/0 anyOf', '/more additionalProperties'],
+  ],
 ])('%o has one issue for each faulty field', (input, expected) => {
   const { valid, issues } = validateTestInput({ inputSchema, testing }, input);
   expect(issues.map(({ path, code }) => `${path} ${code}`)).toEqual(expected);
@@ -42,7 +50,12 @@ test('the form and the runtime agree on every schema of the subset', () => {
   const { schema, value } = fc.letrec((tie) => ({
     schema: fc.oneof(
       { maxDepth: 3 },
-      fc.constantFrom({}, { type: 'integer', minimum: 0 }, { type: ['string', 'null'], maxLength: 1 }, { type: 'string', enum: ['a'] }),
+      fc.constantFrom(
+        {},
+        { type: 'integer', minimum: 0 },
+        { type: ['string', 'null'], maxLength: 1 },
+        { type: 'string', enum: ['a'] },
+      ),
       fc.record({ type: fc.constant('array'), items: tie('schema'), minItems: fc.nat(1) }),
       fc.record({ anyOf: fc.array(tie('schema'), { minLength: 1, maxLength: 2 }) }),
       fc.record({
@@ -52,11 +65,18 @@ test('the form and the runtime agree on every schema of the subset', () => {
         additionalProperties: fc.oneof(fc.boolean(), tie('schema')),
       }),
     ),
-    value: fc.oneof({ maxDepth: 3 }, fc.constantFrom(null, -1, 1, 1.5, 'a', '😀', 'ab'), fc.array(tie('value'), { maxLength: 2 }), fc.dictionary(name, tie('value'))),
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom(null, -1, 1, 1.5, 'a', '😀', 'ab'),
+      fc.array(tie('value'), { maxLength: 2 }),
+      fc.dictionary(name, tie('value')),
+    ),
   }));
   const agree = fc.property(schema, value, (inputSchema, input) => {
     expect(schemaIssues(inputSchema, [])).toEqual([]);
-    expect(validateTestInput({ inputSchema }, input).valid).toBe(checkAgainstSchema(inputSchema, JSON.stringify(input)).length === 0);
+    expect(validateTestInput({ inputSchema }, input).valid).toBe(
+      checkAgainstSchema(inputSchema, JSON.stringify(input)).length === 0,
+    );
   });
   fc.assert(agree, { seed: 5, numRuns: 600 });
 });

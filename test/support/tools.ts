@@ -3,10 +3,23 @@ import type { Artifact, Resource, Tenon } from '../../sdk/index.ts';
 
 export const API_HOST = 'api.example.test';
 export const API_SECRET = 'k3y-Of+the&"api"';
-export const everyCapability = { multipleTools: true, externalHttp: true, secrets: true, dynamicConfig: true };
+export const everyCapability = {
+  multipleTools: true,
+  externalHttp: true,
+  secrets: true,
+  dynamicConfig: true,
+};
 
 export function resourceOf(key: string, changes: Partial<Resource> = {}): Resource {
-  return { key, type: 'tool', name: key, description: `The ${key} tool`, inputSchema: { type: 'object' }, outputSchema: {}, ...changes };
+  return {
+    key,
+    type: 'tool',
+    name: key,
+    description: `The ${key} tool`,
+    inputSchema: { type: 'object' },
+    outputSchema: {},
+    ...changes,
+  };
 }
 
 /** Two tools on API_HOST with a bearer key: `read` sends GET /read with its input as the query, `write` posts it to /write. */
@@ -30,7 +43,13 @@ export function artifactOf(changes: Partial<Artifact> = {}): Artifact {
 
 /** One tool, `compute`, that reaches nothing. */
 export function computationOf(code: string, changes: Partial<Artifact> = {}): Artifact {
-  return artifactOf({ network: undefined, setupSchema: undefined, resources: [resourceOf('compute', { readOnly: true })], code, ...changes });
+  return artifactOf({
+    network: undefined,
+    setupSchema: undefined,
+    resources: [resourceOf('compute', { readOnly: true })],
+    code,
+    ...changes,
+  });
 }
 
 export interface ToolOptions {
@@ -46,24 +65,48 @@ export interface ToolOptions {
 }
 
 /** Defines the artifact's extension, submits it, and completes and approves its setup. */
-export async function createDraft(owner: Tenon, { tenantId = 'acme', artifact = artifactOf(), config, secrets }: ToolOptions = {}) {
+export async function createDraft(
+  owner: Tenon,
+  { tenantId = 'acme', artifact = artifactOf(), config, secrets }: ToolOptions = {},
+) {
   await owner.define({ key: artifact.extensionKey, capabilities: everyCapability });
   const tools = owner.use(artifact.extensionKey);
-  const submitted = await tools.authoring.submit({ ...(tenantId ? { tenantId } : { shared: true }), artifact });
+  const submitted = await tools.authoring.submit({
+    ...(tenantId ? { tenantId } : { shared: true }),
+    artifact,
+  });
   expect(submitted.validation).toEqual({ valid: true });
   const target = { tenantId: tenantId ?? undefined, implementationId: submitted.implementationId! };
   secrets ??= Object.fromEntries(Object.keys(submitted.draft!.setup.secrets).map((key) => [key, API_SECRET]));
-  const draft = await tools.authoring.setup({ ...target, expectedRevision: 1, config, secrets, approvePermissions: true });
-  return { tools, target, draft, implementationId: target.implementationId, expectedRevision: draft.revision };
+  const draft = await tools.authoring.setup({
+    ...target,
+    expectedRevision: 1,
+    config,
+    secrets,
+    approvePermissions: true,
+  });
+  return {
+    tools,
+    target,
+    draft,
+    implementationId: target.implementationId,
+    expectedRevision: draft.revision,
+  };
 }
 
 type Drafted = Pick<Awaited<ReturnType<typeof createDraft>>, 'tools' | 'target'>;
 
 /** Tests every resource of the current draft, for real, and publishes it. */
-export async function testAndPublish({ tools, target }: Drafted, { inputs = {}, delegatedToken }: ToolOptions = {}) {
+export async function testAndPublish(
+  { tools, target }: Drafted,
+  { inputs = {}, delegatedToken }: ToolOptions = {},
+) {
   const { revision: expectedRevision, resources } = await tools.authoring.draft(target);
   const tests = resources.map(async ({ key }) => {
-    const result = await tools.authoring.test({ ...target, expectedRevision, resource: key, input: inputs[key] }, { delegatedToken });
+    const result = await tools.authoring.test(
+      { ...target, expectedRevision, resource: key, input: inputs[key] },
+      { delegatedToken },
+    );
     expect(result.ok ? undefined : result.error).toBeUndefined();
   });
   await Promise.all(tests);

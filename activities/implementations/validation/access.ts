@@ -15,7 +15,8 @@ function hostOf(url: string): string {
 
 function* hostIssues({ network }: Artifact, path: string, hosts: string[]): Generator<Issue> {
   for (const host of hosts) {
-    if (!network?.allowedHosts.includes(host)) yield fault(path, 'host_not_allowed', `"${host}" is not in network.allowedHosts`);
+    if (!network?.allowedHosts.includes(host))
+      yield fault(path, 'host_not_allowed', `"${host}" is not in network.allowedHosts`);
   }
 }
 
@@ -30,17 +31,32 @@ function* labelIssues({ setupSchema }: Artifact, path: string, host: string): Ge
 }
 
 /** Whether the named field, exchange or flow may be sent to this host in this way. */
-function* useIssues(artifact: Artifact, path: string, name: string, host: string, usage: string): Generator<Issue> {
+function* useIssues(
+  artifact: Artifact,
+  path: string,
+  name: string,
+  host: string,
+  usage: string,
+): Generator<Issue> {
   const field = artifact.setupSchema?.find(({ key }) => key === name);
-  const token = [...(artifact.tokenExchanges ?? []), ...(artifact.oauth ?? [])].find(({ key }) => key === name);
+  const token = [...(artifact.tokenExchanges ?? []), ...(artifact.oauth ?? [])].find(
+    ({ key }) => key === name,
+  );
   if (field && !('hosts' in field)) return;
   const granted = field ?? (token && { hosts: token.tokenHosts, usage: 'request' });
   if (!granted) yield fault(path, 'unknown_field', `There is no setup field "${name}"`);
-  else if ((granted.usage ?? 'request') !== usage) yield fault(path, 'wrong_usage', `"${name}" needs the usage "${usage}" here`);
-  else if (!granted.hosts.includes(host)) yield fault(path, 'host_not_allowed', `"${name}" does not list the host ${host}`);
+  else if ((granted.usage ?? 'request') !== usage)
+    yield fault(path, 'wrong_usage', `"${name}" needs the usage "${usage}" here`);
+  else if (!granted.hosts.includes(host))
+    yield fault(path, 'host_not_allowed', `"${name}" does not list the host ${host}`);
 }
 
-function* recipeIssues(artifact: Artifact, at: string, recipe: Recipe & { url: string }, usage: string): Generator<Issue> {
+function* recipeIssues(
+  artifact: Artifact,
+  at: string,
+  recipe: Recipe & { url: string },
+  usage: string,
+): Generator<Issue> {
   const host = hostOf(recipe.url);
   yield* hostIssues(artifact, `${at}.url`, [host]);
   for (const [index, { credential }] of (recipe.credentials ?? []).entries()) {
@@ -65,7 +81,11 @@ export function* accessIssues(artifact: Artifact, shared: boolean): Generator<Is
   const { network, setupSchema = [], tokenExchanges = [], oauth = [] } = artifact;
   const keysOf = (items: { key: string }[], name: string): { key: string; path: string }[] =>
     items.map(({ key }, index) => ({ key, path: `${name}[${index}].key` }));
-  yield* duplicates([...keysOf(setupSchema, 'setupSchema'), ...keysOf(tokenExchanges, 'tokenExchanges'), ...keysOf(oauth, 'oauth')]);
+  yield* duplicates([
+    ...keysOf(setupSchema, 'setupSchema'),
+    ...keysOf(tokenExchanges, 'tokenExchanges'),
+    ...keysOf(oauth, 'oauth'),
+  ]);
 
   for (const [index, host] of (network?.allowedHosts ?? []).entries()) {
     yield* labelIssues(artifact, `network.allowedHosts[${index}]`, host);
@@ -73,7 +93,11 @@ export function* accessIssues(artifact: Artifact, shared: boolean): Generator<Is
   for (const [index, field] of setupSchema.entries()) {
     if ('hosts' in field) yield* hostIssues(artifact, `setupSchema[${index}].hosts`, field.hosts);
     if (field.type === 'delegated' && !shared) {
-      yield fault(`setupSchema[${index}].type`, 'not_granted', "Only the account's shared implementations get a user's token");
+      yield fault(
+        `setupSchema[${index}].type`,
+        'not_granted',
+        "Only the account's shared implementations get a user's token",
+      );
     }
   }
   for (const [index, exchange] of tokenExchanges.entries()) {

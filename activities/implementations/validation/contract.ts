@@ -14,7 +14,11 @@ function* capabilityIssues(artifact: Artifact, contract: Contract): Generator<Is
   for (const [name, use] of Object.entries(uses) as [keyof Capabilities, string | false][]) {
     const [path, isDeclared] = [`capabilities.${name}`, artifact.capabilities?.[name]];
     if ((use || isDeclared) && !contract.capabilities[name]) {
-      yield fault(path, 'not_granted', `The extension does not grant "${name}"${use ? `, so it allows no ${use}` : ''}`);
+      yield fault(
+        path,
+        'not_granted',
+        `The extension does not grant "${name}"${use ? `, so it allows no ${use}` : ''}`,
+      );
     } else if (use && !isDeclared) yield fault(path, 'required', `Set this to true to use ${use}`);
   }
 }
@@ -23,9 +27,14 @@ function* capabilityIssues(artifact: Artifact, contract: Contract): Generator<Is
 export function* contractIssues(artifact: Artifact, contract: Contract): Generator<Issue> {
   const { resources } = artifact;
   const { maxResources } = contract.constraints;
-  if (artifact.extensionKey !== contract.key) yield fault('extensionKey', 'mismatch', `This must be "${contract.key}"`);
+  if (artifact.extensionKey !== contract.key)
+    yield fault('extensionKey', 'mismatch', `This must be "${contract.key}"`);
   if (contract.usage !== 'ai-tools' && resources.length > 1) {
-    yield fault('resources', 'too_big', `An implementation of this ${contract.usage} has exactly one resource`);
+    yield fault(
+      'resources',
+      'too_big',
+      `An implementation of this ${contract.usage} has exactly one resource`,
+    );
   } else if (resources.length > maxResources) {
     const message = `There are ${resources.length} resources, and the extension's maxResources is ${maxResources}`;
     yield fault('resources', 'too_big', message);

@@ -19,12 +19,17 @@ export function* planIssues(artifact: Artifact): Generator<Issue> {
     yield fault('network', 'plan_mismatch', "The hosts differ from the plan's");
   }
   for (const part of ['setupSchema', 'tokenExchanges', 'oauth'] as const) {
-    if (plan[part] && asSet(plan[part]) !== asSet(artifact[part])) yield fault(part, 'plan_mismatch', "This differs from the plan's");
+    if (plan[part] && asSet(plan[part]) !== asSet(artifact[part]))
+      yield fault(part, 'plan_mismatch', "This differs from the plan's");
   }
   if (!plan.operations) return;
-  const [planned, written] = [plan.operations, artifact.resources].map((items) => new Set(items.map(({ key }) => key)));
-  for (const key of planned!.difference(written!)) yield fault('resources', 'plan_mismatch', `The plan's "${key}" is missing`);
-  for (const key of written!.difference(planned!)) yield fault('resources', 'plan_mismatch', `"${key}" is not in the plan`);
+  const [planned, written] = [plan.operations, artifact.resources].map(
+    (items) => new Set(items.map(({ key }) => key)),
+  );
+  for (const key of planned!.difference(written!))
+    yield fault('resources', 'plan_mismatch', `The plan's "${key}" is missing`);
+  for (const key of written!.difference(planned!))
+    yield fault('resources', 'plan_mismatch', `"${key}" is not in the plan`);
 }
 
 /** The quotes that are not in the text they point to. White space does not count. */
@@ -38,7 +43,11 @@ export function* evidenceIssues(plan: ImplementationPlan | undefined, sources: S
   for (const { at, evidence = [] } of cited) {
     for (const [position, { source, index, quote }] of evidence.entries()) {
       if (compact(quote) && texts[source][index]?.includes(compact(quote))) continue;
-      yield fault(`implementationPlan.${at}.evidence[${position}]`, 'quote_not_found', `This quote is not in ${source} ${index}`);
+      yield fault(
+        `implementationPlan.${at}.evidence[${position}]`,
+        'quote_not_found',
+        `This quote is not in ${source} ${index}`,
+      );
     }
   }
 }

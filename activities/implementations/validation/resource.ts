@@ -11,7 +11,8 @@ import { duplicates, fault } from './report.ts';
 function declares(schema: JsonSchema | undefined, [key, ...rest]: string[]): boolean {
   if (!schema || key === undefined) return !!schema;
   if (schema.anyOf?.some((option) => declares(option, [key, ...rest]))) return true;
-  if (schema.properties && Object.hasOwn(schema.properties, key)) return declares(schema.properties[key], rest);
+  if (schema.properties && Object.hasOwn(schema.properties, key))
+    return declares(schema.properties[key], rest);
   return /^(0|[1-9]\d{0,2})$/.test(key) && declares(schema.items, rest);
 }
 
@@ -19,19 +20,25 @@ function* guidanceIssues({ inputSchema, testing = {} }: Resource, at: string): G
   const { exampleInput, userInputs = [] } = testing;
   const issues = exampleInput === undefined ? [] : validateTestInput({ inputSchema }, exampleInput).issues;
   if (issues.length > 0) {
-    yield fault(`${at}.exampleInput`, 'invalid_value', `This does not fit inputSchema. ${describeIssues(issues)}`);
+    yield fault(
+      `${at}.exampleInput`,
+      'invalid_value',
+      `This does not fit inputSchema. ${describeIssues(issues)}`,
+    );
   }
   const paths = userInputs.map(({ path: key }, index) => ({ key, path: `${at}.userInputs[${index}].path` }));
   yield* duplicates(paths);
   for (const { key, path } of paths) {
-    if (!declares(inputSchema, pointerKeys(key))) yield fault(path, 'unknown_field', `inputSchema declares no "${key}"`);
+    if (!declares(inputSchema, pointerKeys(key)))
+      yield fault(path, 'unknown_field', `inputSchema declares no "${key}"`);
   }
 }
 
 export function* resourceIssues(resource: Resource, index: number, contract: Contract): Generator<Issue> {
   const [at, root] = [`resources[${index}]`, ['artifact', 'resources', index]];
   const type = contract.usage === 'ai-tools' ? 'tool' : contract.usage;
-  if (resource.type !== type) yield fault(`${at}.type`, 'mismatch', `This extension takes the type "${type}"`);
+  if (resource.type !== type)
+    yield fault(`${at}.type`, 'mismatch', `This extension takes the type "${type}"`);
 
   const inSchemas: Issue[] = [];
   for (const name of ['inputSchema', 'outputSchema'] as const) {

@@ -53,7 +53,7 @@ const execution = z.object({
 export const implementationOperations = {
   draft: {
     summary: 'Read the draft, with its setup status and tests.',
-    role: 'build',
+    role: 'inspect',
     input: target,
     output: draft,
   },
@@ -126,7 +126,7 @@ export const implementationOperations = {
   },
   versions: {
     summary: 'List published versions, newest first.',
-    role: 'build',
+    role: 'inspect',
     input: target,
     output: z.array(
       z.object({ version: z.int(), current: z.boolean(), metadata, config, publishedAt: timestamp }),
@@ -134,7 +134,7 @@ export const implementationOperations = {
   },
   'versions/get': {
     summary: "Read one version's artifact.",
-    role: 'build',
+    role: 'inspect',
     input: target.extend({ version }),
     output: z.object({ version: z.int(), artifact, config, publishedAt: timestamp }),
   },
@@ -190,13 +190,13 @@ export const implementationOperations = {
   },
   executions: {
     summary: "List an implementation's tests and runs, newest first. `cursor` is the last id seen.",
-    role: 'build',
+    role: 'inspect',
     input: target.extend(paging),
     output: z.array(execution),
   },
   'connections/list': {
     summary: "List the account's shared implementations, with this tenant's connection to each.",
-    role: 'build',
+    role: 'inspect',
     input: z.strictObject({ extensionKey: key.optional(), tenantId: id }),
     output: z.array(connection),
   },

@@ -10,14 +10,32 @@ const { services, accountId } = tenon;
 afterAll(() => tenon.stop());
 
 const write = { method: 'POST', url: 'https://api.example.test/orders' };
-const newCall = (): Call => ({ accountId, tenantId: null, mode: 'run', subjectId: newId('impl'), input: '{}', idempotencyKey: newId('key') });
-const done = (output: string): Ending => ({ state: 'done', errorCode: null, result: '{}', output, durationMs: 1 });
+const newCall = (): Call => ({
+  accountId,
+  tenantId: null,
+  mode: 'run',
+  subjectId: newId('impl'),
+  input: '{}',
+  idempotencyKey: newId('key'),
+});
+const done = (output: string): Ending => ({
+  state: 'done',
+  errorCode: null,
+  result: '{}',
+  output,
+  durationMs: 1,
+});
 
 /** A holder that has lost the database: its lease runs out, though it may come back. */
-async function stall(call: Call, before: (attempt: Attempt) => unknown, after: (attempt: Attempt) => unknown = () => {}) {
+async function stall(
+  call: Call,
+  before: (attempt: Attempt) => unknown,
+  after: (attempt: Attempt) => unknown = () => {},
+) {
   const [stalled, resumed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
   let isCutOff = false;
-  const prepared: typeof services.prepared = (text, values) => (isCutOff ? Promise.reject(new Error('cut off')) : services.prepared(text, values));
+  const prepared: typeof services.prepared = (text, values) =>
+    isCutOff ? Promise.reject(new Error('cut off')) : services.prepared(text, values);
   const ended = sendOnce({ ...services, prepared }, call, async (attempt) => {
     await before(attempt);
     isCutOff = true;
@@ -28,15 +46,25 @@ async function stall(call: Call, before: (attempt: Attempt) => unknown, after: (
     return done('"first"');
   });
   await stalled.promise;
-  await services.db.updateTable('calls').set({ leaseExpiresAt: new Date(0) }).where('subjectId', '=', call.subjectId).execute();
+  await services.db
+    .updateTable('calls')
+    .set({ leaseExpiresAt: new Date(0) })
+    .where('subjectId', '=', call.subjectId)
+    .execute();
   return () => (resumed.resolve(), ended);
 }
 
 test('an expired claim that sent nothing runs again, and its first holder can no longer write', async () => {
   const call = newCall();
   const sent: string[] = [];
-  const resume = await stall(call, () => {}, ({ beforeWrite }) => beforeWrite(write).then(() => sent.push('first')));
-  const second = await sendOnce(services, call, ({ beforeWrite }) => beforeWrite(write).then(() => (sent.push('second'), done('"second"'))));
+  const resume = await stall(
+    call,
+    () => {},
+    ({ beforeWrite }) => beforeWrite(write).then(() => sent.push('first')),
+  );
+  const second = await sendOnce(services, call, ({ beforeWrite }) =>
+    beforeWrite(write).then(() => (sent.push('second'), done('"second"'))),
+  );
   expect([second.output, (await resume()).output, sent]).toEqual(['"second"', '"second"', ['second']]);
 });
 
@@ -53,7 +81,11 @@ test('a write with no key is on record before it leaves, and becomes unknown if 
   const call = { ...newCall(), idempotencyKey: undefined };
   const resume = await stall(call, ({ beforeWrite }) => beforeWrite(write));
   await abandonExpired(services.prepared);
-  const rows = await services.db.selectFrom('calls').selectAll().where('subjectId', '=', call.subjectId).execute();
+  const rows = await services.db
+    .selectFrom('calls')
+    .selectAll()
+    .where('subjectId', '=', call.subjectId)
+    .execute();
   expect(rows).toMatchObject([{ state: 'unknown', request: 'POST https://api.example.test/orders' }]);
   await resume();
 });
@@ -61,7 +93,11 @@ test('a write with no key is on record before it leaves, and becomes unknown if 
 test('a refusal frees the key, but not after a write', async () => {
   const [refused, wrote] = [newCall(), newCall()];
   await expect(sendOnce(services, refused, () => Promise.reject(new Error('busy')))).rejects.toThrow('busy');
-  await expect(sendOnce(services, wrote, ({ beforeWrite }) => beforeWrite(write).then(() => Promise.reject(new Error('bug'))))).rejects.toThrow('bug');
+  await expect(
+    sendOnce(services, wrote, ({ beforeWrite }) =>
+      beforeWrite(write).then(() => Promise.reject(new Error('bug'))),
+    ),
+  ).rejects.toThrow('bug');
   expect(await sendOnce(services, refused, async () => done('1'))).toMatchObject({ output: '1' });
   expect(await sendOnce(services, wrote, async () => done('1'))).toMatchObject({ state: 'unknown' });
 });
@@ -69,6 +105,8 @@ test('a refusal frees the key, but not after a write', async () => {
 test('a key counts only for its own tenant and user', async () => {
   const call = newCall();
   const others = [call, { ...call, tenantId: 'acme' }, { ...call, userHash: 'someone' }];
-  const ended = await Promise.all(others.map((each, index) => sendOnce(services, each, async () => done(String(index)))));
+  const ended = await Promise.all(
+    others.map((each, index) => sendOnce(services, each, async () => done(String(index)))),
+  );
   expect(ended.map(({ output }) => output)).toEqual(['0', '1', '2']);
 });

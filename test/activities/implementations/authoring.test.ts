@@ -1,7 +1,17 @@
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { startTenon } from '../../support/stack.ts';
-import { API_HOST, API_SECRET, artifactOf, computationOf, createDraft, everyCapability, publishTool, resourceOf, testAndPublish } from '../../support/tools.ts';
+import {
+  API_HOST,
+  API_SECRET,
+  artifactOf,
+  computationOf,
+  createDraft,
+  everyCapability,
+  publishTool,
+  resourceOf,
+  testAndPublish,
+} from '../../support/tools.ts';
 import { startUpstream } from '../../support/upstream.ts';
 
 const upstream = await startUpstream([API_HOST]);
@@ -16,7 +26,12 @@ const pastedKey = ['sk', 'live', '4eC39HqLyjWDarjtT1zdp7dc'].join('_');
 describe('validation', () => {
   const field = artifactOf().setupSchema![0]!;
   const withResource = (changes: object) => ({ resources: [resourceOf('read', changes)] });
-  const exchange = { key: 'login', url: `https://${API_HOST}/token`, tokenPath: '/token', tokenHosts: [API_HOST] };
+  const exchange = {
+    key: 'login',
+    url: `https://${API_HOST}/token`,
+    tokenPath: '/token',
+    tokenHosts: [API_HOST],
+  };
   test.each<[object, string]>([
     [{ format: 'tenon/v9' }, 'format'],
     [{ extensionKey: 'other' }, 'extensionKey'],
@@ -26,19 +41,35 @@ describe('validation', () => {
     [withResource({ type: 'rule' }), 'resources[0].type'],
     [withResource({ inputSchema: { type: 'string', pattern: 'a' } }), 'resources[0].inputSchema.pattern'],
     [withResource({ testing: { exampleInput: 5 } }), 'resources[0].testing.exampleInput'],
-    [withResource({ testing: { userInputs: [{ path: '/nope', instructions: 'x' }] } }), 'resources[0].testing.userInputs[0].path'],
+    [
+      withResource({ testing: { userInputs: [{ path: '/nope', instructions: 'x' }] } }),
+      'resources[0].testing.userInputs[0].path',
+    ],
     [{ network: { allowedHosts: ['*.example.test'] } }, 'network.allowedHosts[0]'],
     [{ network: { allowedHosts: [API_HOST, '{site}.example.test'] } }, 'network.allowedHosts[1]'],
     [{ setupSchema: [{ ...field, hosts: ['other.example.test'] }] }, 'setupSchema[0].hosts'],
     [{ setupSchema: [{ ...field, type: 'delegated' }] }, 'setupSchema[0].type'],
-    [{ tokenExchanges: [{ ...exchange, url: `https://${API_HOST}@other.example.test/` }] }, 'tokenExchanges[0].url'],
-    [{ tokenExchanges: [{ ...exchange, credentials: [{ credential: 'apiKey', in: 'body', name: '/k' }] }] }, 'tokenExchanges[0].credentials[0].credential'],
+    [
+      { tokenExchanges: [{ ...exchange, url: `https://${API_HOST}@other.example.test/` }] },
+      'tokenExchanges[0].url',
+    ],
+    [
+      { tokenExchanges: [{ ...exchange, credentials: [{ credential: 'apiKey', in: 'body', name: '/k' }] }] },
+      'tokenExchanges[0].credentials[0].credential',
+    ],
     [{ code: 'export default (' }, 'code'],
     [{ code: 'import fs from "node:fs"; export default () => fs' }, 'code'],
     [{ code: `export default () => '${pastedKey}'` }, 'code'],
   ])('refuses %j at %s', async (changes, path) => {
-    const { validation, draft } = await authoring.submit({ tenantId: 'refused', artifact: artifactOf(changes) });
-    expect(validation).toMatchObject({ valid: false, code: 'INVALID_ARTIFACT', issues: [{ path: `artifact.${path}` }] });
+    const { validation, draft } = await authoring.submit({
+      tenantId: 'refused',
+      artifact: artifactOf(changes),
+    });
+    expect(validation).toMatchObject({
+      valid: false,
+      code: 'INVALID_ARTIFACT',
+      issues: [{ path: `artifact.${path}` }],
+    });
     expect(JSON.stringify(validation)).not.toContain(pastedKey);
     expect([draft, await tools.list({ tenantId: 'refused', drafts: true })]).toEqual([null, []]);
   });
@@ -46,27 +77,52 @@ describe('validation', () => {
   test("a tenant's stored secret is refused in its own content, and says nothing to another tenant", async () => {
     const { target } = await createDraft(owner, { tenantId: 'keeper' });
     const artifact = artifactOf({ resources: [resourceOf('read', { description: `Use ${API_SECRET}` })] });
-    expect(await authoring.submit({ ...target, artifact })).toMatchObject({ validation: { valid: false }, draft: { revision: 2 } });
-    await expect(authoring.create({ tenantId: 'keeper', documentation: [API_SECRET] })).rejects.toMatchObject({ code: 'SECRET_IN_CONTENT' });
+    expect(await authoring.submit({ ...target, artifact })).toMatchObject({
+      validation: { valid: false },
+      draft: { revision: 2 },
+    });
+    await expect(authoring.create({ tenantId: 'keeper', documentation: [API_SECRET] })).rejects.toMatchObject(
+      { code: 'SECRET_IN_CONTENT' },
+    );
     expect((await authoring.submit({ tenantId: 'guesser', artifact })).validation.valid).toBe(true);
   });
 });
 
 test('an external session keeps its conversation and draft, and checks the plan', async () => {
-  const session = await authoring.create({ tenantId: 'acme', mode: 'external', documentation: ['Send the key\n  as a bearer token.'] });
+  const session = await authoring.create({
+    tenantId: 'acme',
+    mode: 'external',
+    documentation: ['Send the key\n  as a bearer token.'],
+  });
   await session.prompt('Make two tools');
   const planned = (quote: string, plan = {}) =>
-    artifactOf({ implementationPlan: { authentication: { type: 'bearer', evidence: [{ source: 'documentation', index: 0, quote }] }, ...plan } });
-  expect((await session.submit(planned('Use Basic'))).validation).toMatchObject({ code: 'PLAN_EVIDENCE_INVALID' });
+    artifactOf({
+      implementationPlan: {
+        authentication: { type: 'bearer', evidence: [{ source: 'documentation', index: 0, quote }] },
+        ...plan,
+      },
+    });
+  expect((await session.submit(planned('Use Basic'))).validation).toMatchObject({
+    code: 'PLAN_EVIDENCE_INVALID',
+  });
   const { implementationId } = await session.submit(planned('the key as a bearer'));
-  expect((await session.submit(planned('the key', { setupSchema: [] }))).validation).toMatchObject({ code: 'PLAN_MISMATCH' });
+  expect((await session.submit(planned('the key', { setupSchema: [] }))).validation).toMatchObject({
+    code: 'PLAN_MISMATCH',
+  });
 
   const resumed = await authoring.resume({ tenantId: 'acme', sessionId: session.id });
-  expect(resumed.state).toMatchObject({ implementationId, draft: { revision: 1 }, messages: [{ role: 'user', content: 'Make two tools' }] });
+  expect(resumed.state).toMatchObject({
+    implementationId,
+    draft: { revision: 1 },
+    messages: [{ role: 'user', content: 'Make two tools' }],
+  });
   await expect(resumed.prompt(`My key is ${pastedKey}`)).rejects.toMatchObject({ code: 'SECRET_IN_CONTENT' });
   await resumed.submit(artifactOf());
   await expect(session.submit(artifactOf())).rejects.toMatchObject({ code: 'REVISION_CONFLICT' });
-  expect(await authoring.context()).toMatchObject({ contract: { key: 'tools' }, implementationSchema: { type: 'object' } });
+  expect(await authoring.context()).toMatchObject({
+    contract: { key: 'tools' },
+    implementationSchema: { type: 'object' },
+  });
 });
 
 test('edits, tests and publications that race never publish code that did not pass', async () => {
@@ -79,12 +135,19 @@ test('edits, tests and publications that race never publish code that did not pa
       [0, 1].map((ahead) => {
         const at = { ...target, expectedRevision: expectedRevision + ahead };
         if (name === 'test' || name === 'publish') return authoring[name](at);
-        return authoring.submit({ ...at, artifact: version(name === 'edit good' ? `return ${index + 1}` : 'throw new Error("bad")') });
+        return authoring.submit({
+          ...at,
+          artifact: version(name === 'edit good' ? `return ${index + 1}` : 'throw new Error("bad")'),
+        });
       }),
     );
     const settled = await Promise.allSettled(attempts);
-    for (const result of settled) if (result.status === 'rejected') expect(['REVISION_CONFLICT', 'TESTS_REQUIRED']).toContain(result.reason.code);
-    const outputs = settled.flatMap((result) => (result.status === 'fulfilled' && 'output' in result.value ? [result.value.output] : []));
+    for (const result of settled)
+      if (result.status === 'rejected')
+        expect(['REVISION_CONFLICT', 'TESTS_REQUIRED']).toContain(result.reason.code);
+    const outputs = settled.flatMap((result) =>
+      result.status === 'fulfilled' && 'output' in result.value ? [result.value.output] : [],
+    );
     for (const { version: number } of await authoring.versions(target)) {
       const { artifact } = await authoring.version({ ...target, version: number });
       expect([0, ...outputs].map((output) => version(`return ${output}`).code)).toContain(artifact.code);
@@ -96,7 +159,12 @@ test('edits, tests and publications that race never publish code that did not pa
 describe('shared implementations', () => {
   const lastKey = () => upstream.requests.at(-1)!.headers.authorization;
   const connect = (tenantId: string, implementationId: string) =>
-    tools.connections.setup({ tenantId, implementationId, secrets: { apiKey: `key-of-${tenantId}` }, approvePermissions: true });
+    tools.connections.setup({
+      tenantId,
+      implementationId,
+      secrets: { apiKey: `key-of-${tenantId}` },
+      approvePermissions: true,
+    });
 
   test("each tenant runs with its own connection, never the account's test values", async () => {
     const { implementationId } = await publishTool(owner, { tenantId: null });
@@ -105,14 +173,20 @@ describe('shared implementations', () => {
     expect(await tools.list({ tenantId: 'one' })).toEqual([]);
     await connect('one', implementationId);
     const link = await authoring.setupLink({ tenantId: 'two', implementationId });
-    await tenon.post('setup-page/save', { secrets: { apiKey: 'key-of-two' }, approvePermissions: true }, new URL(link.url).hash.slice(1));
+    await tenon.post(
+      'setup-page/save',
+      { secrets: { apiKey: 'key-of-two' }, approvePermissions: true },
+      new URL(link.url).hash.slice(1),
+    );
     for (const tenantId of ['one', 'two', 'one']) {
       await run(tenantId);
       expect(lastKey()).toBe(`Bearer key-of-${tenantId}`);
     }
     expect(await tools.list({ tenantId: 'one' })).toMatchObject([{ implementationId, shared: true }]);
     expect(await authoring.executions({ tenantId: 'two', implementationId })).toHaveLength(1);
-    await expect(authoring.draft({ tenantId: 'one', implementationId })).rejects.toMatchObject({ code: 'FORBIDDEN' });
+    await expect(authoring.draft({ tenantId: 'one', implementationId })).rejects.toMatchObject({
+      code: 'FORBIDDEN',
+    });
     await tools.connections.delete({ tenantId: 'one', implementationId });
     await expect(run('one')).rejects.toMatchObject({ code: 'SETUP_REQUIRED' });
   });
@@ -126,10 +200,17 @@ describe('shared implementations', () => {
       await testAndPublish({ tools, target });
       return tools.run({ tenantId: 'three', implementationId, resource: 'read' });
     };
-    expect(await update({ resources: [resourceOf('read', { readOnly: true })] })).toMatchObject({ ok: true, version: 2 });
-    await expect(update({ resources: [resourceOf('read')] })).rejects.toMatchObject({ code: 'PERMISSION_REVIEW_REQUIRED' });
+    expect(await update({ resources: [resourceOf('read', { readOnly: true })] })).toMatchObject({
+      ok: true,
+      version: 2,
+    });
+    await expect(update({ resources: [resourceOf('read')] })).rejects.toMatchObject({
+      code: 'PERMISSION_REVIEW_REQUIRED',
+    });
     const approval = { tenantId: 'three', implementationId, approvePermissions: true };
-    await expect(tools.connections.setup({ ...approval, expectedRevision: seen })).rejects.toMatchObject({ code: 'REVISION_CONFLICT' });
+    await expect(tools.connections.setup({ ...approval, expectedRevision: seen })).rejects.toMatchObject({
+      code: 'REVISION_CONFLICT',
+    });
     expect(await tools.connections.setup(approval)).toMatchObject({ connected: true });
   });
 
@@ -137,7 +218,11 @@ describe('shared implementations', () => {
     const field = artifactOf().setupSchema![0]!;
     const run = async (changes: object, delegatedToken?: string) => {
       const artifact = artifactOf({ setupSchema: [{ ...field, ...changes }] });
-      const { implementationId } = await publishTool(owner, { tenantId: null, artifact, delegatedToken: 'of-the-tester' });
+      const { implementationId } = await publishTool(owner, {
+        tenantId: null,
+        artifact,
+        delegatedToken: 'of-the-tester',
+      });
       await tools.run({ tenantId: 'newcomer', implementationId, resource: 'read' }, { delegatedToken });
       return lastKey();
     };
