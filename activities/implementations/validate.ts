@@ -92,10 +92,7 @@ export async function validateArtifact(services: ExecutorServices, candidate: Ca
     ...contractIssues(artifact, contract).take(limits.issues),
     ...(await sliced(artifact.resources, (resource, index) => resourceIssues(resource, index, contract))),
     ...accessIssues(artifact, candidate.tenantId === null).take(limits.issues),
-    ...(await checkCode(services, artifact.code, candidate)).map((issue) => ({
-      ...issue,
-      path: 'artifact.code',
-    })),
+    ...(await checkCode(services, artifact.code, `${candidate.accountId} ${candidate.tenantId}`)),
   ];
   if (issues.length > 0) return reject('INVALID_ARTIFACT', issues);
 

@@ -1,4 +1,4 @@
-import { hashUser } from '../../activities/accounts/users.ts';
+import { userHashOf } from '../../activities/agents/identity.ts';
 import { deleteImplementation, setDisabled } from '../../activities/implementations/availability.ts';
 import { mintBuilderToken } from '../../activities/implementations/builder-tokens.ts';
 import { checkConnection } from '../../activities/implementations/connection-check.ts';
@@ -55,7 +55,7 @@ export const implementationHandlers: Handlers<typeof implementationOperations> =
       accountId,
       mode: 'run',
       input: toInputText(input),
-      userHash: userId && hashUser(services.vault, accountId, target.tenantId, userId),
+      userHash: userId && userHashOf(services, accountId, target.tenantId, userId),
       delegatedToken: header(DELEGATED_TOKEN),
     }),
   executions: listExecutions,

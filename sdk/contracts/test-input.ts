@@ -8,6 +8,8 @@ import { pointerKeys, toPointer, valueAt } from './pointer.ts';
 
 type Testable = Pick<Resource, 'inputSchema' | 'testing'>;
 
+const VALIDATION = { shortCircuit: false, formatAssertions: false, maxErrors: 1000 };
+
 export interface TestInputCheck {
   valid: boolean;
   /** Each `path` is a JSON pointer into the input. */
@@ -42,28 +44,8 @@ export function createTestInput({ inputSchema, testing }: Testable): Json | unde
   return input;
 }
 
-/** The validator would check formats, which in an artifact only describe. */
-function withoutFormats({
-  format: _format,
-  properties,
-  items,
-  anyOf,
-  additionalProperties,
-  ...rest
-}: JsonSchema): JsonSchema {
-  const nested = Object.entries(properties ?? {}).map(([name, schema]) => [name, withoutFormats(schema)]);
-  return {
-    ...rest,
-    properties: Object.fromEntries(nested),
-    items: items && withoutFormats(items),
-    anyOf: anyOf?.map(withoutFormats),
-    additionalProperties:
-      typeof additionalProperties === 'object' ? withoutFormats(additionalProperties) : additionalProperties,
-  };
-}
-
 /** The validator also reports each parent of a fault, and each option of a union. */
-function toIssue({ keyword, keywordLocation, instanceLocation, error }: OutputUnit): Issue[] {
+function toIssue({ keyword, keywordLocation, instanceLocation, error, params }: OutputUnit): Issue[] {
   if (
     ['properties', 'items', 'additionalProperties'].includes(keyword) ||
     /\/anyOf\/\d+\//.test(keywordLocation)
@@ -72,8 +54,7 @@ function toIssue({ keyword, keywordLocation, instanceLocation, error }: OutputUn
   const path = decodeURI(instanceLocation.slice(1));
   if (keyword === 'false') return [{ path, code: 'additionalProperties', message: 'is not a known field' }];
   if (keyword !== 'required') return [{ path, code: keyword, message: error }];
-  const name = error.slice(error.indexOf('"') + 1, error.lastIndexOf('"'));
-  return [{ path: path + toPointer([name]), code: keyword, message: 'is required' }];
+  return [{ path: path + toPointer([params!.missingProperty!]), code: keyword, message: 'is required' }];
 }
 
 function isEmpty(value: unknown): boolean {
@@ -88,8 +69,8 @@ export function validateTestInput({ inputSchema, testing }: Testable, input: unk
   const unfilled = (testing?.userInputs ?? [])
     .filter(({ path }) => isEmpty(valueAt(input, path)))
     .map(({ path, instructions }) => ({ path, code: 'user_input_required', message: instructions }));
-  const schema = withoutBigints(withoutFormats(inputSchema)) as Schema;
-  const { errors } = new Validator(schema, '2020-12', false).validate(withoutBigints(input));
+  const schema = withoutBigints(inputSchema) as Schema;
+  const { errors } = new Validator(schema, VALIDATION).validate(withoutBigints(input));
   const issues = [...unfilled, ...errors.flatMap(toIssue)];
   const firstOfEachField = issues.filter(
     ({ path }, index) => index < limits.issues && issues.findIndex((other) => other.path === path) === index,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkAgainstSchema } from '../../infra/schema-check.ts';
 import { schemaIssues } from '../../sdk/contracts/json-schema.ts';
@@ -45,7 +45,7 @@ test.each([
   expect(valid).toBe(expected.length === 0);
 });
 
-test('the form and the runtime agree on every schema of the subset', () => {
+test('the form and the runtime agree on every schema of the subset', async () => {
   const name = fc.constantFrom('a', 'b', 'constructor', 'toString');
   const { schema, value } = fc.letrec((tie) => ({
     schema: fc.oneof(
@@ -78,5 +78,5 @@ test('the form and the runtime agree on every schema of the subset', () => {
       checkAgainstSchema(inputSchema, JSON.stringify(input)).length === 0,
     );
   });
-  fc.assert(agree, { seed: 5, numRuns: 600 });
+  await fc.assert(agree, { seed: 5, numRuns: 600 });
 });

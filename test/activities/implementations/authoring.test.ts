@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { startTenon } from '../../support/stack.ts';
 import {
@@ -142,9 +142,8 @@ test('edits, tests and publications that race never publish code that did not pa
       }),
     );
     const settled = await Promise.allSettled(attempts);
-    for (const result of settled)
-      if (result.status === 'rejected')
-        expect(['REVISION_CONFLICT', 'TESTS_REQUIRED']).toContain(result.reason.code);
+    const refusals = settled.flatMap((result) => (result.status === 'rejected' ? [result.reason.code] : []));
+    expect(refusals.filter((code) => !['REVISION_CONFLICT', 'TESTS_REQUIRED'].includes(code))).toEqual([]);
     const outputs = settled.flatMap((result) =>
       result.status === 'fulfilled' && 'output' in result.value ? [result.value.output] : [],
     );
