@@ -31,9 +31,16 @@ function toIssue({ instancePath, keyword, params, message }: ErrorObject): Issue
   return { ...issue, path: instancePath + toPointer([property]), message: fault };
 }
 
+/** An imported tool's output is `{ anyOf: [its usual shape, {}] }`, and a large one need not be parsed for that. */
+function acceptsAnything({ anyOf, ...rest }: { anyOf?: object[] }): boolean {
+  return (
+    Object.keys(rest).length === 0 && (anyOf?.some((option) => option && acceptsAnything(option)) ?? true)
+  );
+}
+
 /** How JSON text fails a schema, with JSON pointers as paths. Empty when it fits. */
 export function checkAgainstSchema(schema: object, jsonText: string): Issue[] {
-  if (Object.keys(schema).length === 0) return [];
+  if (acceptsAnything(schema)) return [];
   let validate = validators.get(schema);
   if (!validate) validators.set(schema, (validate = compile(schema)));
   if (validate(JSON.parse(jsonText))) return [];

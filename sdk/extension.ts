@@ -1,6 +1,7 @@
 import type { Connection, Method } from './connection.ts';
 import type { OperationName } from './contracts/operations.ts';
 import { Session } from './session.ts';
+import { loadTools, type ToolSet, type ToolSetOptions } from './tool-set.ts';
 
 type Bound<Name extends OperationName> = Method<Name, 'extensionKey'>;
 type Opener<Name extends OperationName> = (...args: Parameters<Bound<Name>>) => Promise<Session>;
@@ -28,6 +29,8 @@ export class Authoring extends ExtensionScope {
   readonly resume: Opener<'authoring/resume'> = async (...args) =>
     new Session(this.connection, await this.method('authoring/resume')(...args));
   readonly submit = this.method('authoring/submit');
+  readonly inspect = this.method('authoring/inspect');
+  readonly import = this.method('authoring/import');
 
   readonly draft = this.method('draft');
   readonly setup = this.method('setup');
@@ -54,6 +57,11 @@ export class Extension extends ExtensionScope {
   readonly run = this.method('run');
   readonly builderToken = this.method('builder-token');
   readonly authoring = new Authoring(this.connection, this.key);
+
+  /** A tenant's published tools, ready for OpenAI, Anthropic or the Vercel AI SDK. Load them for each turn. */
+  tools(options: ToolSetOptions = {}): Promise<ToolSet> {
+    return loadTools(this.connection, this.key, options);
+  }
 
   /** A tenant's connections to the account's shared implementations. */
   readonly connections = {

@@ -43,3 +43,6 @@ export type { Authoring, Extension } from './extension.ts';
 export type { Session } from './session.ts';
 export type { Draft, ImplementationSummary, Permissions, Submission } from './contracts/draft.ts';
 export { createTestInput, validateTestInput } from './contracts/test-input.ts';
+export type { NamedTool } from './named-tools.ts';
+export type { ToolResult, ToolSet, ToolSetOptions } from './tool-set.ts';
+export type { Inspection } from './contracts/operations/openapi.ts';

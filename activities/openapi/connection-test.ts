@@ -14,12 +14,16 @@ function isHarmless({ operation, inputs, signIns }: PlacedTool): boolean {
   );
 }
 
-/** A token request if there is one, or else the plainest GET that needs credentials and no input. */
+/** Checks the credentials that most tools use: by their token request, or by the plainest GET that needs no input. */
 export function findConnectionTest(tools: PlacedTool[]): ConnectionTest | null {
-  const exchange = tools.flatMap(({ signIns }) => signIns).find((signIn) => signIn.exchange)?.exchange;
-  if (exchange) return { kind: 'exchange', exchange: exchange.key };
-  const cost = ({ operation: { path } }: PlacedTool): number =>
-    path.length + (ABOUT_THE_CALLER.test(path) ? 0 : 1000);
+  const uses = Map.groupBy(
+    tools.flatMap(({ signIns }) => signIns),
+    (signIn) => signIn,
+  );
+  const main = Array.from(uses.values()).toSorted((left, right) => right.length - left.length)[0]?.[0];
+  if (main?.exchange) return { kind: 'exchange', exchange: main.exchange.key };
+  const cost = ({ operation: { path }, signIns }: PlacedTool): number =>
+    path.length + (ABOUT_THE_CALLER.test(path) ? 0 : 1000) + (signIns.includes(main!) ? 0 : 2000);
   const [tool] = tools.filter(isHarmless).toSorted((left, right) => cost(left) - cost(right));
   if (!tool) return null;
   const credentials = tool.signIns.flatMap(({ binding }) => binding ?? []);

@@ -6,10 +6,12 @@ import { memberHandlers } from './members.ts';
 import { modelHandlers } from './models.ts';
 import { authoringHandlers } from './authoring.ts';
 import { implementationHandlers } from './implementations.ts';
+import { openapiHandlers } from './openapi.ts';
 
 export const handlers: Handlers<typeof operations> = {
   ...accountHandlers,
   ...authoringHandlers,
+  ...openapiHandlers,
   ...implementationHandlers,
   ...agentHandlers,
   ...memberHandlers,

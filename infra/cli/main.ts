@@ -14,6 +14,10 @@ const commands: Record<string, Command> = {
     summary: 'Run everything: the API, the worker, and Postgres and Temporal unless you name your own.',
     run: async () => (await import('./serve.ts')).serve(['api', 'worker']),
   },
+  demo: {
+    summary: 'Take an example API from its OpenAPI file to running tools. --keep leaves it running.',
+    run: async () => (await import('./demo.ts')).demo(),
+  },
   api: {
     summary: 'Run only the API.',
     run: async () => (await import('./serve.ts')).serve(['api']),

@@ -97,3 +97,12 @@ export class JsonText<Value = Json> {
 export function withoutBigints(value: unknown): unknown {
   return JSON.parse(stringifyJson(value));
 }
+
+/** Parses for a library that will write the value with plain `JSON.stringify`, which then keeps every digit. */
+export function withExactNumbers<Value>(text: string): Value {
+  if (!LONG_NUMBER.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (key: string, value: unknown, context?: { source?: string }) => {
+    const exact = reviveInteger(key, value, context);
+    return typeof exact === 'bigint' ? sourceJson.rawJSON(String(exact)) : exact;
+  });
+}

@@ -5,11 +5,13 @@ import { memberOperations } from './operations/members.ts';
 import { modelOperations } from './operations/models.ts';
 import { authoringOperations } from './operations/authoring.ts';
 import { implementationOperations } from './operations/implementations.ts';
+import { openapiOperations } from './operations/openapi.ts';
 
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
   ...accountOperations,
   ...authoringOperations,
+  ...openapiOperations,
   ...implementationOperations,
   ...agentOperations,
   ...memberOperations,
