@@ -3,6 +3,7 @@ import type { EndUser, ToolFilter } from './contracts/agent.ts';
 import { TenonError } from './contracts/error.ts';
 import type { AgentResponse, ResponseInput } from './contracts/responses.ts';
 import { toPageContextRequest, type HostSearchContext, type PageContext } from './contracts/turn-context.ts';
+import { randomKey } from './random-key.ts';
 import { accepted, readResponseStream, turnError, type ResponseStream } from './response-stream.ts';
 
 export interface PrepareOptions {
@@ -95,9 +96,6 @@ function serverTransport(options: ServerOptions): Transport {
     });
   };
 }
-
-/** `crypto.randomUUID` is missing on pages that are served over plain HTTP. */
-const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 async function readResponse(reply: Response, signal?: AbortSignal): Promise<AgentResponse> {
   const response = (await reply.json().catch(() => signal?.throwIfAborted())) as AgentResponse | undefined;
