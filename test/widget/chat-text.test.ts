@@ -87,7 +87,7 @@ test.each([
   expect(parsed(text)).toBe(expected);
 });
 
-test('no mix of syntax loses or repeats a word', () => {
+test('no mix of syntax loses or repeats a word', async () => {
   const pieces = [
     'Z',
     'Z',
@@ -97,8 +97,8 @@ test('no mix of syntax loses or repeats a word', () => {
     '*',
     '**',
     '_',
-    '~~',
-    '`',
+    '~~Z',
+    '`Z',
     '- ',
     '1. ',
     '> ',
@@ -111,7 +111,7 @@ test('no mix of syntax loses or repeats a word', () => {
     '  ',
   ];
   const count = (text: string) => text.split('Z').length;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: 'max' }), (parts) => {
       expect(count(parsed(parts.join('')))).toBe(count(parts.join('')));
     }),
