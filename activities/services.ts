@@ -1,4 +1,5 @@
 import type { Platform } from '../infra/platform.ts';
+import { createLimiter, type Limiter } from './accounts/limiter.ts';
 import { createEgress, type Egress } from './egress/egress.ts';
 import { createModels } from './models/models.ts';
 import type { Models } from './models/types.ts';
@@ -8,6 +9,7 @@ import { openVault, type Vault } from './vault/vault.ts';
 /** All that one process shares. A subject asks only for the parts that it uses. */
 export interface Services extends Platform {
   vault: Vault;
+  limiter: Limiter;
   sandbox: Sandbox;
   egress: Egress;
   models: Models;
@@ -22,5 +24,5 @@ export async function createServices(platform: Platform, resources: AsyncDisposa
   });
   const egress = resources.use(createEgress(settings));
   const sandbox = resources.use(await Sandbox.start(platform));
-  return { ...platform, sandbox, egress, models: createModels(platform, vault, egress.account), vault };
+  return { ...platform, limiter: createLimiter(settings), sandbox, egress, models: createModels(platform, vault, egress.account), vault };
 }

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Caller } from '../activities/accounts/caller.ts';
 import { identify } from '../activities/agents/identity.ts';
 import type { Services } from '../activities/services.ts';
@@ -12,9 +12,20 @@ export function bearerToken(request: IncomingMessage): string {
   return token;
 }
 
-export function authenticate(services: Services, request: IncomingMessage): Promise<Caller> {
+function verify(services: Services, request: IncomingMessage): Promise<Caller> {
   const token = bearerToken(request);
   if (token.startsWith(SESSION_PREFIX))
     return verifySession(services, request, token.slice(SESSION_PREFIX.length));
   return identify(services, token);
+}
+
+/** Verifies the caller, and counts the request against its limits. Call it once for a request. */
+export async function authenticate(services: Services, request: IncomingMessage & { res?: ServerResponse }): Promise<Caller> {
+  const caller = await verify(services, request);
+  const release = await services.limiter.open(caller);
+  // A WebSocket has no response, and stays open as long as its socket does.
+  const exchange = request.res ?? request.socket;
+  if (exchange.destroyed) release();
+  else exchange.once('close', release);
+  return caller;
 }

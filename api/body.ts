@@ -8,13 +8,12 @@ import { describeIssues, toIssues } from '../sdk/contracts/values.ts';
 /** Room for a run's largest input and the fields around it. */
 const USUAL_MAX_BYTES = limits.inputBytes + 16 * 1024;
 
+function tooLarge(maxBytes: number): TenonError {
+  return new TenonError('LIMIT_EXCEEDED', `This request's body is over the limit of ${formatBytes(maxBytes)}.`);
+}
+
 function toRefusal(error: Error & { status?: number }, maxBytes: number): TenonError {
-  if (error.status === 413) {
-    return new TenonError(
-      'LIMIT_EXCEEDED',
-      `This request's body is over the limit of ${formatBytes(maxBytes)}.`,
-    );
-  }
+  if (error.status === 413) return tooLarge(maxBytes);
   return new TenonError(error.status === 415 ? 'UNSUPPORTED_MEDIA_TYPE' : 'INVALID_REQUEST', error.message);
 }
 
@@ -24,9 +23,17 @@ export type BodyReader = (request: Request, response: Response) => Promise<Recor
 export function jsonBodyReader(maxBytes: number = USUAL_MAX_BYTES): BodyReader {
   const readText = express.text({ type: () => true, limit: maxBytes });
   return async (request, response) => {
-    await new Promise<void>((resolve, reject) =>
-      readText(request, response, (error) => (error ? reject(toRefusal(error, maxBytes)) : resolve())),
-    );
+    if (Number(request.headers['content-length']) > maxBytes) throw tooLarge(maxBytes);
+    await new Promise<void>((resolve, reject) => {
+      readText(request, response, (error) => (error ? reject(toRefusal(error, maxBytes)) : resolve()));
+      // The parser reports a body that is too large only once all of it has come, which may be never.
+      let received = 0;
+      request.on('data', function count(chunk: Buffer) {
+        if ((received += chunk.length) <= maxBytes) return;
+        request.off('data', count);
+        reject(tooLarge(maxBytes));
+      });
+    });
     if (!request.body) return {};
     if (!request.is('application/json')) {
       throw new TenonError('UNSUPPORTED_MEDIA_TYPE', 'Send the body as "Content-Type: application/json".');

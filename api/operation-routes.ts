@@ -10,6 +10,9 @@ import { jsonBodyReader, parseInput, sendJson } from './body.ts';
 import type { Handler, RequestContext } from './handlers.ts';
 import { handlers } from './operations/index.ts';
 
+/** The operations that `TENON_RATE_LIMIT` counts. */
+const RUNS = new Set(['run', 'test', 'test-connection']);
+
 /** Holds a caller to its own tenant and extension, whatever the operation. */
 function bindToCaller(operation: Operation, caller: Caller, body: Record<string, Json>): void {
   const bound = { tenantId: caller.tenantId, extensionKey: caller.scope.extensionKey };
@@ -47,6 +50,7 @@ function route(services: Services, name: OperationName): RequestHandler {
     const body = await readBody(request, response);
     bindToCaller(operation, caller, body);
     const input = parseInput(operation.input, body) as never;
+    if (RUNS.has(name)) await services.limiter.countRun(caller, (body.tenantId as string | undefined) ?? null);
     sendJson(response, await handler(services, caller, input, contextOf(request, response)));
   };
 }

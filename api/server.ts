@@ -13,6 +13,7 @@ import { operationRoutes } from './operation-routes.ts';
 import { pageRoutes } from './pages.ts';
 import { widgetRoutes } from './widget-routes.ts';
 import { signInRoutes } from './sign-in/routes.ts';
+import { dropStalledClients, slowClientLimits } from './stalled-clients.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -56,7 +57,8 @@ function createApp(services: Services): Express {
 export async function startApi(services: Services): Promise<AsyncDisposable> {
   const { TENON_HOST, TENON_PORT } = services.settings;
   // Longer than the 60 s for which common load balancers keep an idle connection.
-  const server = createServer({ keepAliveTimeout: 65_000 }, createApp(services));
+  const server = createServer({ keepAliveTimeout: 65_000, ...slowClientLimits }, createApp(services));
+  dropStalledClients(server);
   await once(server.listen(TENON_PORT, TENON_HOST), 'listening').catch((error: Error) => {
     throw new StartError(`Cannot listen on ${TENON_HOST}:${TENON_PORT} (${error.message}). Set TENON_PORT.`);
   });

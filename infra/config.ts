@@ -39,6 +39,7 @@ const settings = z.object({
   TENON_TENANT_ROUTES: z.string().default(''),
   TENON_ACCOUNT_ROUTES: z.string().default(''),
   TENON_RATE_LIMIT: z.coerce.number().positive().default(500),
+  TENON_USER_RATE_LIMIT: z.coerce.number().int().positive().default(60),
   TENON_CONFINEMENT: z.enum(['on', 'off']).default('on'),
 
   TENON_MODEL: z.string().optional(),

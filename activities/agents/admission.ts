@@ -142,6 +142,7 @@ async function examine(
 export async function admit(services: AgentServices, caller: Caller, claims: Claims): Promise<Admission> {
   const { admission, standing } = await examine(services, caller, claims);
   refuseIfSpent(standing.spent);
+  await services.limiter.countTurn(caller, admission.turn.tenantId);
   // Only an account key gets here with a new tenant: every other caller's tenant exists.
   if (!standing.tenantExists) await ensureTenant(services.db, caller.accountId, admission.turn.tenantId);
   return admission;

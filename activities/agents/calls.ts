@@ -27,10 +27,10 @@ async function conclude(
   return toOutcome(call, actions.find(isOwn) ?? {}, result);
 }
 
-/** A refusal is the call's result. A fault of Tenon's own is thrown, so that the activity is tried again. */
+/** A refusal is the call's result. Overload and faults of Tenon's own are thrown, so that the activity is tried again. */
 function toRefusal(error: unknown): CallResult {
-  if (!(error instanceof TenonError) || requestErrorStatus[error.code as RequestErrorCode] >= 500)
-    throw error;
+  if (!(error instanceof TenonError) || error.retryAfter !== undefined) throw error;
+  if (requestErrorStatus[error.code as RequestErrorCode] >= 500) throw error;
   return { ok: false, error };
 }
 

@@ -8,10 +8,13 @@ import type {
   HostSearchContext,
   PageContextRequest,
 } from '../../sdk/contracts/turn-context.ts';
+import type { Limiter } from '../accounts/limiter.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
 import type { ModelTool, ToolCallItem } from '../models/types.ts';
 
-export type AgentServices = GatewayServices;
+export interface AgentServices extends GatewayServices {
+  limiter: Limiter;
+}
 
 /** What a request says about itself. Nothing here counts until `admit` has checked it against the caller. */
 export interface Claims extends ToolFilter {
