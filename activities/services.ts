@@ -24,5 +24,12 @@ export async function createServices(platform: Platform, resources: AsyncDisposa
   });
   const egress = resources.use(createEgress(settings));
   const sandbox = resources.use(await Sandbox.start(platform));
-  return { ...platform, limiter: createLimiter(settings), sandbox, egress, models: createModels(platform, vault, egress.account), vault };
+  return {
+    ...platform,
+    limiter: createLimiter(settings),
+    sandbox,
+    egress,
+    models: createModels(platform, vault, egress.account),
+    vault,
+  };
 }

@@ -20,7 +20,10 @@ function verify(services: Services, request: IncomingMessage): Promise<Caller> {
 }
 
 /** Verifies the caller, and counts the request against its limits. Call it once for a request. */
-export async function authenticate(services: Services, request: IncomingMessage & { res?: ServerResponse }): Promise<Caller> {
+export async function authenticate(
+  services: Services,
+  request: IncomingMessage & { res?: ServerResponse },
+): Promise<Caller> {
   const caller = await verify(services, request);
   const release = await services.limiter.open(caller);
   // A WebSocket has no response, and stays open as long as its socket does.

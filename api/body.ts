@@ -9,7 +9,10 @@ import { describeIssues, toIssues } from '../sdk/contracts/values.ts';
 const USUAL_MAX_BYTES = limits.inputBytes + 16 * 1024;
 
 function tooLarge(maxBytes: number): TenonError {
-  return new TenonError('LIMIT_EXCEEDED', `This request's body is over the limit of ${formatBytes(maxBytes)}.`);
+  return new TenonError(
+    'LIMIT_EXCEEDED',
+    `This request's body is over the limit of ${formatBytes(maxBytes)}.`,
+  );
 }
 
 function toRefusal(error: Error & { status?: number }, maxBytes: number): TenonError {

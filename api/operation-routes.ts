@@ -50,7 +50,8 @@ function route(services: Services, name: OperationName): RequestHandler {
     const body = await readBody(request, response);
     bindToCaller(operation, caller, body);
     const input = parseInput(operation.input, body) as never;
-    if (RUNS.has(name)) await services.limiter.countRun(caller, (body.tenantId as string | undefined) ?? null);
+    if (RUNS.has(name))
+      await services.limiter.countRun(caller, (body.tenantId as string | undefined) ?? null);
     sendJson(response, await handler(services, caller, input, contextOf(request, response)));
   };
 }

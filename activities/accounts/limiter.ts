@@ -25,7 +25,11 @@ const TENANTS_PER_KEY = 10;
 /** Lowering the limit on runs lowers no other. Raising it past this raises them in step. */
 const USUAL_RUNS_PER_SECOND = 500;
 
-export const openRequestLimits: Record<Party, number> = { user: 64, tenant: 1024, key: 1024 * TENANTS_PER_KEY };
+export const openRequestLimits: Record<Party, number> = {
+  user: 64,
+  tenant: 1024,
+  key: 1024 * TENANTS_PER_KEY,
+};
 
 function ownersOf(caller: Caller, tenantId: string | null): Owners {
   const owners: Owners = [];
@@ -57,7 +61,9 @@ function counter(what: string, tenantRate: number, user: Rate = perSecond(tenant
       await windows[party].consume(owner).catch(({ msBeforeNext }: RateLimiterRes) => {
         const { count, seconds, setting } = rates[party];
         const message = `This ${party} is over its limit of ${count} ${what} in ${seconds} s (${setting}).`;
-        throw new TenonError('RATE_LIMITED', message, { retryAfter: Math.max(1, Math.ceil(msBeforeNext / 1000)) });
+        throw new TenonError('RATE_LIMITED', message, {
+          retryAfter: Math.max(1, Math.ceil(msBeforeNext / 1000)),
+        });
       });
     }
   };
@@ -83,7 +89,9 @@ function placeHolder(): (owners: Owners) => () => void {
   };
 }
 
-export function createLimiter(settings: Pick<Settings, 'TENON_RATE_LIMIT' | 'TENON_USER_RATE_LIMIT'>): Limiter {
+export function createLimiter(
+  settings: Pick<Settings, 'TENON_RATE_LIMIT' | 'TENON_USER_RATE_LIMIT'>,
+): Limiter {
   const base = Math.max(settings.TENON_RATE_LIMIT, USUAL_RUNS_PER_SECOND);
   const userTurns = settings.TENON_USER_RATE_LIMIT;
   const perMinute = (count: number): Rate => ({ count, seconds: 60, setting: 'TENON_USER_RATE_LIMIT' });

@@ -9,10 +9,10 @@ import type {
   PageContextRequest,
 } from '../../sdk/contracts/turn-context.ts';
 import type { Limiter } from '../accounts/limiter.ts';
-import type { GatewayServices } from '../gateway/session-types.ts';
+import type { ExecutorServices } from '../executor/execute.ts';
 import type { ModelTool, ToolCallItem } from '../models/types.ts';
 
-export interface AgentServices extends GatewayServices {
+export interface AgentServices extends ExecutorServices {
   limiter: Limiter;
 }
 

@@ -12,7 +12,12 @@ import { startTenon, type TestTenon } from '../support/stack.ts';
 
 describe('the limiter', () => {
   const accountKey: Caller = { kind: 'account-key', id: 'key_1', accountId: 'a', tenantId: null, scope: {} };
-  const user = (userHash: string): Caller => ({ ...accountKey, kind: 'user-token', tenantId: 'acme', scope: { userHash } });
+  const user = (userHash: string): Caller => ({
+    ...accountKey,
+    kind: 'user-token',
+    tenantId: 'acme',
+    scope: { userHash },
+  });
   const admitted = async (times: number, count: (index: number) => Promise<unknown>) => {
     const results = await Promise.allSettled(Array.from({ length: times }, (_, index) => count(index)));
     return results.filter(({ status }) => status === 'fulfilled').length;
@@ -27,8 +32,12 @@ describe('the limiter', () => {
     const limiter = frozenLimiter();
     expect(await admitted(1000, () => limiter.countRun(accountKey, 'acme'))).toBe(5);
     expect(await admitted(5, () => limiter.countRun(accountKey, 'globex'))).toBe(5);
-    expect(await admitted(5, () => limiter.countRun({ ...accountKey, id: 'key_2', accountId: 'b' }, 'acme'))).toBe(5);
-    await expect(limiter.countRun({ ...accountKey, id: 'key_3', tenantId: 'acme' }, 'acme')).rejects.toMatchObject({
+    expect(
+      await admitted(5, () => limiter.countRun({ ...accountKey, id: 'key_2', accountId: 'b' }, 'acme')),
+    ).toBe(5);
+    await expect(
+      limiter.countRun({ ...accountKey, id: 'key_3', tenantId: 'acme' }, 'acme'),
+    ).rejects.toMatchObject({
       code: 'RATE_LIMITED',
       retryAfter: 1,
       message: expect.stringContaining('TENON_RATE_LIMIT'),
@@ -56,7 +65,12 @@ describe('the API', () => {
     const request = send(`${tenon.url}/api/${name}`, {
       method: 'POST',
       agent: false,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', connection: 'keep-alive', ...headers },
+      headers: {
+        authorization: `Bearer ${token}`,
+        'content-type': 'application/json',
+        connection: 'keep-alive',
+        ...headers,
+      },
     });
     request.on('error', () => {}).flushHeaders();
     onTestFinished(() => void request.destroy());
@@ -66,7 +80,10 @@ describe('the API', () => {
     const [reply] = await once(request, 'response');
     return { status: reply.statusCode, headers: reply.headers, body: await json(reply) };
   }
-  const tooLarge = { status: 413, body: { error: { code: 'LIMIT_EXCEEDED', message: expect.stringContaining('1 MiB') } } };
+  const tooLarge = {
+    status: 413,
+    body: { error: { code: 'LIMIT_EXCEEDED', message: expect.stringContaining('1 MiB') } },
+  };
 
   test('refuses a body that is too large without waiting for its end', async () => {
     expect(await answerTo(begin('agents/list', { 'content-length': 2 ** 33 }))).toMatchObject(tooLarge);
@@ -80,18 +97,24 @@ describe('the API', () => {
     ['deflate', deflateSync],
     ['br', (data: Buffer) => brotliCompressSync(data, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })],
   ])('reads %s, and limits what it inflates to', async (encoding, compress) => {
-    const post = (data: Buffer) => answerTo(begin('agents/list', { 'content-encoding': encoding }).end(compress(data)));
+    const post = (data: Buffer) =>
+      answerTo(begin('agents/list', { 'content-encoding': encoding }).end(compress(data)));
     expect(await post(Buffer.from('{}'))).toMatchObject({ status: 200 });
     expect(await post(Buffer.alloc(2 ** 25, ' '))).toMatchObject(tooLarge);
   });
 
   test('refuses deep nesting by name', async () => {
     const reply = await answerTo(begin('agents/list', {}).end('['.repeat(100_000)));
-    expect(reply).toMatchObject({ status: 413, body: { error: { message: expect.stringContaining('128 levels') } } });
+    expect(reply).toMatchObject({
+      status: 413,
+      body: { error: { message: expect.stringContaining('128 levels') } },
+    });
   });
 
   test("limits one user's open requests, and frees the places of those that go away", async () => {
-    const [ada, bob] = await Promise.all(['ada', 'bob'].map((id) => userToken(tenon.owner, { endUser: { id } })));
+    const [ada, bob] = await Promise.all(
+      ['ada', 'bob'].map((id) => userToken(tenon.owner, { endUser: { id } })),
+    );
     const check = (token: string) => tenon.post('agents/access', { agentId: 'help' }, token);
     const held = Array.from({ length: openRequestLimits.user + 1 }, () => begin('agents/access', {}, ada));
     expect(await Promise.any(held.map(answerTo))).toMatchObject({
@@ -133,7 +156,10 @@ describe('a stalled client', () => {
   });
 
   test('is not one that waits for a slow answer', async () => {
-    const socket = await dial((_request, response) => setTimeout(() => response.end('done'), STALL_MS * 3), 'GET / HTTP/1.1');
+    const socket = await dial(
+      (_request, response) => setTimeout(() => response.end('done'), STALL_MS * 3),
+      'GET / HTTP/1.1',
+    );
     expect(await text(socket)).toMatch(/^HTTP\/1.1 200 .*done$/s);
   });
 });

@@ -40,7 +40,8 @@ describe('revisions', () => {
   test('turns use the published revision, through saves, publishes and a rollback', async () => {
     const { agents } = tenon.owner;
     const agent = { agentId: 'lifecycle' };
-    const current = async () => (await readDefinition(tenon.services, (await asServer(agent)).turn)).instructions;
+    const current = async () =>
+      (await readDefinition(tenon.services, (await asServer(agent)).turn)).instructions;
 
     expect(await agents.save({ ...agent, instructions: 'one' })).toMatchObject({ revision: 1 });
     expect(await agents.save({ instructions: 'one', ...agent, actions: [] })).toMatchObject({ revision: 1 });
@@ -53,14 +54,20 @@ describe('revisions', () => {
     await agents.save({ ...agent, instructions: 'three' });
     expect(await current()).toBe('one');
     expect(await codeOf(agents.publish({ ...agent, expectedRevision: 2 }))).toBe('REVISION_CONFLICT');
-    expect(await codeOf(agents.save({ ...agent, instructions: 'x', expectedRevision: 2 }))).toBe('REVISION_CONFLICT');
+    expect(await codeOf(agents.save({ ...agent, instructions: 'x', expectedRevision: 2 }))).toBe(
+      'REVISION_CONFLICT',
+    );
     await agents.publish({ ...agent, expectedRevision: 3 });
     expect(await current()).toBe('three');
     expect(await codeOf(agents.rollback({ ...agent, revision: 2 }))).toBe('NOT_PUBLISHED');
     await agents.rollback({ ...agent, revision: 1 });
     expect(await current()).toBe('one');
 
-    expect(await agents.get(agent)).toMatchObject({ revision: 3, publishedRevision: 1, defaultAccess: 'off' });
+    expect(await agents.get(agent)).toMatchObject({
+      revision: 3,
+      publishedRevision: 1,
+      defaultAccess: 'off',
+    });
     const first = await agents.revisions({ ...agent, limit: 2 });
     const second = await agents.revisions({ ...agent, cursor: first.nextCursor! });
     expect([...first.items, ...second.items].map((item) => [item.revision, item.current])).toEqual([
@@ -76,7 +83,9 @@ describe('revisions', () => {
   });
 
   test('saves that race each get a revision of their own', async () => {
-    const saves = [1, 2, 3, 4, 5].map((text) => tenon.owner.agents.save({ agentId: 'raced', instructions: `${text}` }));
+    const saves = [1, 2, 3, 4, 5].map((text) =>
+      tenon.owner.agents.save({ agentId: 'raced', instructions: `${text}` }),
+    );
     expect((await Promise.all(saves)).map(({ revision }) => revision).toSorted()).toEqual([1, 2, 3, 4, 5]);
   });
 
@@ -91,7 +100,10 @@ describe('revisions', () => {
     [{ allowedOrigins: ['https://*.example.com'] }, 'allowedOrigins[0]'],
   ])('%j is refused at its path, and nothing is saved', async (fields, path) => {
     const reply = await tenon.post('agents/save', { agentId: 'faulty', instructions: '', ...fields });
-    expect(reply).toMatchObject({ status: 400, body: { error: { message: expect.stringContaining(`${path}: `) } } });
+    expect(reply).toMatchObject({
+      status: 400,
+      body: { error: { message: expect.stringContaining(`${path}: `) } },
+    });
     expect(await codeOf(tenon.owner.agents.get({ agentId: 'faulty' }))).toBe('NOT_FOUND');
   });
 });
@@ -99,9 +111,12 @@ describe('revisions', () => {
 describe('access', () => {
   test("a tenant's own setting goes before the default, and a list needs a user who is on it", async () => {
     const agent = { agentId: await publishAgent(tenon.owner) };
-    const assign = (access: 'off' | string[] | null) => tenon.owner.agents.assign({ ...agent, tenantId: 'acme', access });
+    const assign = (access: 'off' | string[] | null) =>
+      tenon.owner.agents.assign({ ...agent, tenantId: 'acme', access });
     const usable = async (token: string) =>
-      (await listUsableAgents(tenon.services, await identify(tenon.services, token))).map((item) => item.agentId);
+      (await listUsableAgents(tenon.services, await identify(tenon.services, token))).map(
+        (item) => item.agentId,
+      );
 
     await assign('off');
     expect(await codeOf(asServer(agent))).toBe('ACCESS_DENIED');
@@ -109,11 +124,17 @@ describe('access', () => {
 
     expect(await assign([' Ada@Acme.test ', 'ada@acme.test'])).toMatchObject({ access: ['ada@acme.test'] });
     expect(await codeOf(asServer({ ...agent, endUser: ada }))).toBe('admitted');
-    expect(await codeOf(asServer({ ...agent, endUser: { id: 'bob', email: 'bob@acme.test' } }))).toBe('ACCESS_DENIED');
+    expect(await codeOf(asServer({ ...agent, endUser: { id: 'bob', email: 'bob@acme.test' } }))).toBe(
+      'ACCESS_DENIED',
+    );
     expect(await codeOf(asServer(agent))).toBe('ACCESS_DENIED');
     expect(await usable(await userToken(tenon.owner))).toContain(agent.agentId);
-    expect(await usable(await userToken(tenon.owner, { endUser: { id: 'bob' } }))).not.toContain(agent.agentId);
-    expect((await tenon.owner.agents.assignments(agent)).items).toEqual([{ tenantId: 'acme', access: [ada.email] }]);
+    expect(await usable(await userToken(tenon.owner, { endUser: { id: 'bob' } }))).not.toContain(
+      agent.agentId,
+    );
+    expect((await tenon.owner.agents.assignments(agent)).items).toEqual([
+      { tenantId: 'acme', access: [ada.email] },
+    ]);
 
     expect(await assign(null)).toMatchObject({ access: 'all' });
     expect(await codeOf(asServer(agent))).toBe('admitted');
@@ -121,7 +142,11 @@ describe('access', () => {
 
   test('every selector finds the tenant, and all that name one must agree', async () => {
     const select = (headers: Record<string, string>, token = tenon.ownerKey) => enter(token, {}, headers);
-    const selectors = { 'x-tenon-tenant-id': 'acme', 'organization-domain': 'ACME.example.com', 'organization-auth-id': 'org_1' };
+    const selectors = {
+      'x-tenon-tenant-id': 'acme',
+      'organization-domain': 'ACME.example.com',
+      'organization-auth-id': 'org_1',
+    };
     for (const [name, value] of Object.entries(selectors)) {
       expect((await select({ [name]: value })).turn.tenantId).toBe('acme');
     }
@@ -144,14 +169,30 @@ describe('access', () => {
 describe('minted user tokens', () => {
   test('prove a user whose id is stored nowhere, and cannot claim anything else', async () => {
     const endUser = { id: 'user-marker-71', email: 'Eve@Acme.test' };
-    const { id, token } = await tenon.owner.userToken({ tenantId: 'acme', endUser, agentId, actions: ['find'] });
+    const { id, token } = await tenon.owner.userToken({
+      tenantId: 'acme',
+      endUser,
+      agentId,
+      actions: ['find'],
+    });
     const { turn, secrets } = await enter(token);
-    expect(turn).toMatchObject({ tenantId: 'acme', email: 'eve@acme.test', isUserToken: true, filter: { actions: ['find'] } });
+    expect(turn).toMatchObject({
+      tenantId: 'acme',
+      email: 'eve@acme.test',
+      isUserToken: true,
+      filter: { actions: ['find'] },
+    });
     expect(turn.userHash).toBe((await asServer({ endUser })).turn.userHash);
     expect(secrets).toEqual({ user: { ...endUser, email: 'eve@acme.test' } });
     expect(await tablesHolding(tenon.services.db, endUser.id)).toEqual([]);
 
-    const others = [{ endUser: ada }, { endUser: { ...ada, id: endUser.id } }, { tenantId: 'globex' }, { agentId: 'lifecycle' }, { actions: [] }];
+    const others = [
+      { endUser: ada },
+      { endUser: { ...ada, id: endUser.id } },
+      { tenantId: 'globex' },
+      { agentId: 'lifecycle' },
+      { actions: [] },
+    ];
     for (const claims of others) expect(await codeOf(enter(token, claims))).toBe('FORBIDDEN');
     await tenon.owner.revokeKey({ id });
     expect(await codeOf(enter(token))).toBe('UNAUTHORIZED');
@@ -172,7 +213,10 @@ describe('minted user tokens', () => {
 
   test('a page gets its answer across origins, and access only from an allowed one', async () => {
     const url = `${tenon.url}/api/agents/access`;
-    const headers = { authorization: `Bearer ${await userToken(tenon.owner)}`, 'content-type': 'application/json' };
+    const headers = {
+      authorization: `Bearer ${await userToken(tenon.owner)}`,
+      'content-type': 'application/json',
+    };
     const check = (origin: string) =>
       fetch(url, { method: 'POST', headers: { ...headers, origin }, body: JSON.stringify({ agentId }) });
 
@@ -181,8 +225,16 @@ describe('minted user tokens', () => {
     expect(preflight.headers.get('access-control-allow-credentials')).toBeNull();
     const allowed = await check('https://app.example.com');
     expect(allowed.headers.get('access-control-allow-origin')).toBe('*');
-    expect(await allowed.json()).toEqual({ allowed: true, tenantId: 'acme', name: 'Help', scope: expect.any(String) });
-    expect(await (await check('https://other.example.com')).json()).toMatchObject({ allowed: false, code: 'ORIGIN_NOT_ALLOWED' });
+    expect(await allowed.json()).toEqual({
+      allowed: true,
+      tenantId: 'acme',
+      name: 'Help',
+      scope: expect.any(String),
+    });
+    expect(await (await check('https://other.example.com')).json()).toMatchObject({
+      allowed: false,
+      code: 'ORIGIN_NOT_ALLOWED',
+    });
   });
 });
 
@@ -193,7 +245,10 @@ describe("the host's own JWTs", () => {
     expect(await codeOf(enter(jwt))).toBe('UNAUTHORIZED');
     const claims = { tenant: 'https://host.test/org' };
     const { id } = await tenon.owner.keySets.save({ ...issuer.keySet, claims, tenantBy: 'authId' });
-    expect(await enter(jwt)).toMatchObject({ turn: { tenantId: 'acme', isUserToken: true }, secrets: { user: ada, delegatedToken: jwt } });
+    expect(await enter(jwt)).toMatchObject({
+      turn: { tenantId: 'acme', isUserToken: true },
+      secrets: { user: ada, delegatedToken: jwt },
+    });
     expect((await tenon.post('agents/list', {}, jwt)).status).toBe(403);
     await tenon.owner.keySets.delete({ id });
     expect(await codeOf(enter(jwt))).toBe('UNAUTHORIZED');
@@ -203,11 +258,21 @@ describe("the host's own JWTs", () => {
     const [issuer, stranger] = await Promise.all([createIssuer(), createIssuer()]);
     await tenon.owner.keySets.save(issuer.keySet);
     const iss = issuer.keySet.issuer;
-    const faults = [{ exp: 1 }, { exp: undefined }, { aud: 'other' }, { iss: undefined }, { org: undefined }, { sub: '' }, { email: undefined }];
+    const faults = [
+      { exp: 1 },
+      { exp: undefined },
+      { aud: 'other' },
+      { iss: undefined },
+      { org: undefined },
+      { sub: '' },
+      { email: undefined },
+    ];
     const tokens = [
       ...faults.map((claims) => issuer.sign(claims)),
       stranger.sign({ iss }),
-      new UnsecuredJWT({ iss, aud: 'tenon', org: 'acme', sub: 'ada', email: ada.email }).setExpirationTime('1h').encode(),
+      new UnsecuredJWT({ iss, aud: 'tenon', org: 'acme', sub: 'ada', email: ada.email })
+        .setExpirationTime('1h')
+        .encode(),
       'eyJhbGciOiJFUzI1NiJ9.bm90IGpzb24.c2ln',
     ];
     for (const token of tokens) expect(await codeOf(enter(await token))).toBe('UNAUTHORIZED');
@@ -224,7 +289,8 @@ describe("the host's own JWTs", () => {
     keyServer.answer = (_request, response) => response.writeHead(500).end();
     expect(await codeOf(enter(await issuer.sign()))).toBe('UNAVAILABLE');
     keyServer.answer = () => ({ keys });
-    for (const sub of ['ada', 'bob']) expect((await enter(await issuer.sign({ sub }))).secrets.user!.id).toBe(sub);
+    for (const sub of ['ada', 'bob'])
+      expect((await enter(await issuer.sign({ sub }))).secrets.user!.id).toBe(sub);
     expect(keyServer.requests).toHaveLength(2);
   });
 
@@ -243,16 +309,36 @@ test('usage is metered at every level, and the most specific budget stops only i
   const as = (tenantId: string, id: string) => asServer({ tenantId, endUser: { id } });
   const spend = async (tenantId: string, id: string) => {
     const { turn } = await as(tenantId, id);
-    await recordUsage(tenon.services, turn, { inputTokens: 70, cachedInputTokens: 10, outputTokens: 30, reasoningTokens: 5 });
+    await recordUsage(tenon.services, turn, {
+      inputTokens: 70,
+      cachedInputTokens: 10,
+      outputTokens: 30,
+      reasoningTokens: 5,
+    });
     return turn;
   };
   await Promise.all([spend('acme', 'ada'), spend('acme', 'ada'), spend('globex', 'gus')]);
   const turn = await spend('acme', 'bob');
-  expect((await usage()).total).toEqual({ modelCalls: 4, inputTokens: 280, cachedInputTokens: 40, outputTokens: 120, reasoningTokens: 20, totalTokens: 400 });
-  expect((await usage({ groupBy: 'tenant' })).groups).toMatchObject([{ key: 'acme', totalTokens: 300 }, { key: 'globex', totalTokens: 100 }]);
-  expect((await usage({ tenantId: 'acme', userId: 'ada', groupBy: 'agent' })).groups).toMatchObject([{ key: agentId, totalTokens: 200 }]);
+  expect((await usage()).total).toEqual({
+    modelCalls: 4,
+    inputTokens: 280,
+    cachedInputTokens: 40,
+    outputTokens: 120,
+    reasoningTokens: 20,
+    totalTokens: 400,
+  });
+  expect((await usage({ groupBy: 'tenant' })).groups).toMatchObject([
+    { key: 'acme', totalTokens: 300 },
+    { key: 'globex', totalTokens: 100 },
+  ]);
+  expect((await usage({ tenantId: 'acme', userId: 'ada', groupBy: 'agent' })).groups).toMatchObject([
+    { key: agentId, totalTokens: 200 },
+  ]);
   const { token } = await tenon.owner.issueKey({ role: 'manage', tenantId: 'globex' });
-  expect(await tenon.client(token).usage({ groupBy: 'user' })).toMatchObject({ total: { totalTokens: 100 }, groups: [{ modelCalls: 1 }] });
+  expect(await tenon.client(token).usage({ groupBy: 'user' })).toMatchObject({
+    total: { totalTokens: 100 },
+    groups: [{ modelCalls: 1 }],
+  });
 
   await budgets.set({ scope: 'user', period: 'day', tokens: 200 });
   const refusal = await as('acme', 'ada').catch((error) => error);
