@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import express, { type Request, type Response } from 'express';
 import type { z } from 'zod';
 import { TenonError } from '../sdk/contracts/error.ts';
@@ -54,7 +55,7 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unkn
   throw new TenonError('INVALID_REQUEST', describeIssues(issues), { issues });
 }
 
-export function sendJson(response: Response, value: unknown, status = 200): void {
+export function sendJson(response: ServerResponse, value: unknown, status = 200): void {
   response.statusCode = status;
   response.setHeader('content-type', 'application/json; charset=utf-8');
   response.setHeader('cache-control', 'no-store');
