@@ -1,7 +1,17 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { defineConfig } from 'vite';
 
 export default defineConfig({
   root: import.meta.dirname,
+  plugins: [
+    {
+      // The SDK ships the same file as `@tenon/sdk/chat`, for hosts that bundle it.
+      name: 'copy-to-sdk',
+      writeBundle: ({ dir }) =>
+        cpSync(dir!, join(import.meta.dirname, '../../sdk/dist'), { recursive: true }),
+    },
+  ],
   build: {
     outDir: '../../dist/browser/chat',
     emptyOutDir: true,
