@@ -1,6 +1,6 @@
 import type { ExecutionError } from '../../sdk/contracts/execution.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
-import type { GatewaySession } from '../gateway/session-types.ts';
+import type { GatewayReply, GatewaySession } from '../gateway/session-types.ts';
 import type { GuestRequest } from '../sandbox/protocol.ts';
 import type { RunResult } from '../sandbox/run.ts';
 import type { StartRun } from '../sandbox/sandbox.ts';
@@ -21,11 +21,21 @@ export async function runAttempt(
   { connection, resource, input, constraints, signal }: ExecutionRequest,
 ): Promise<Attempt> {
   const rejections = new Map<number, ExecutionError>();
+  const refusals = new Map<number, () => Promise<GatewayReply>>();
   const answering = new Set<Promise<void>>();
   const faults: unknown[] = [];
 
+  /** A reply that is JSON after all failed in the isolate for another reason, such as its depth. */
+  async function refuse(id: number): Promise<GatewayReply> {
+    const reply = await refusals.get(id)?.();
+    if (reply && !reply.ok) return reply;
+    const message = 'The reply could not be parsed in the sandbox.';
+    return { ok: false, error: { code: 'HTTP_INVALID_RESPONSE', source: 'api', message } };
+  }
+
   async function answer({ id, kind, text }: GuestRequest): Promise<void> {
-    const reply = await session[kind](text);
+    const reply = await (kind === 'unreadable' ? refuse(id) : session[kind](text));
+    if (reply.ok && reply.refuse) refusals.set(id, reply.refuse);
     if (session.preview) return run.stop();
     if (!reply.ok) rejections.set(id, reply.error);
     run.reply({ id, ok: reply.ok, json: reply.ok ? reply.json : stringifyJson(reply.error) });

@@ -29,7 +29,11 @@ export async function execute(services: ExecutorServices, request: ExecutionRequ
 
   const program = `${tenant}${constraints.memoryMb}:${request.programId}`;
   const attemptWith = (start: StartRun): Promise<Attempt> => {
-    const session = openSession(services, connection, { ...request, readOnly: resource.readOnly });
+    const session = openSession(services, connection, {
+      ...request,
+      readOnly: resource.readOnly,
+      callerParses: true,
+    });
     return runAttempt(start, session, program, request);
   };
   let attempt = await admission.together(attemptWith);

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import type { Piscina } from 'piscina';
 import { moduleBeside } from '../../infra/background.ts';
 import type { Issue } from '../../sdk/contracts/error.ts';
+import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import findIssues, { type ValueCheck } from './value-issues.ts';
 
@@ -23,8 +24,14 @@ async function startThreads(): Promise<Piscina<ValueCheck, Issue[]>> {
   });
 }
 
+/** Imported tools describe their usual reply beside `{}`, which no value needs parsing to fit. */
+function fitsAnything({ anyOf, title: _title, description: _description, ...rest }: JsonSchema): boolean {
+  return Object.keys(rest).length === 0 && (anyOf?.some(fitsAnything) ?? true);
+}
+
 /** How JSON text fails a schema or the nesting limit. Only a small check runs on this thread. */
-export async function checkValue(schema: object, json: string): Promise<Issue[]> {
+export async function checkValue(schema: JsonSchema, json: string): Promise<Issue[]> {
+  if (fitsAnything(schema)) return findIssues({ schemaJson: '{}', json });
   let schemaJson = schemaTexts.get(schema);
   if (!schemaJson) schemaTexts.set(schema, (schemaJson = stringifyJson(schema)));
   const check = { schemaJson, json };

@@ -63,7 +63,12 @@ function typeOf(
   return TEXT_TYPE.test(contentType) ? 'text' : 'base64';
 }
 
-function readBody(response: EgressResponse, request: HttpRequest, redactor: Redactor): string {
+function readBody(
+  response: EgressResponse,
+  request: HttpRequest,
+  redactor: Redactor,
+  checksJson: boolean,
+): string {
   const type = typeOf(request, response);
   const pointers = request.sensitiveResponseFields ?? [];
   if (pointers.length > 0) {
@@ -85,7 +90,7 @@ function readBody(response: EgressResponse, request: HttpRequest, redactor: Reda
   if (type === 'text') return JSON.stringify(redactor.text(text));
   if (!/\S/.test(text)) return 'null';
   // Parsed only to be checked: the text itself goes on, so numbers keep every digit.
-  JSON.parse(text);
+  if (checksJson) JSON.parse(text);
   return redactor.json(text);
 }
 
@@ -111,11 +116,16 @@ function unreadable(
 }
 
 /** What tool code gets for a reply, as redacted JSON text. Throws a `GatewayFailure` unless it is a readable 2xx. */
-export function readReply(response: EgressResponse, request: HttpRequest, redactor: Redactor): string {
+export function readReply(
+  response: EgressResponse,
+  request: HttpRequest,
+  redactor: Redactor,
+  checksJson = true,
+): string {
   if (!isSuccess(response.status)) throw statusFailure(describe(response, request, redactor));
   let body: string;
   try {
-    body = readBody(response, request, redactor);
+    body = readBody(response, request, redactor, checksJson || Boolean(request.fullResponse));
   } catch (error) {
     throw unreadable(error, response, request, redactor);
   }

@@ -46,12 +46,21 @@ export interface SessionOptions extends RunContext {
   constraints: Pick<Constraints, 'timeoutMs' | 'maxHttpCalls'>;
   /** Holds requests to GET and HEAD. */
   readOnly?: boolean;
+  /** The caller parses each reply anyway, so a large one is not parsed here too. See `refuse`. */
+  callerParses?: boolean;
   /** Exchanges pass over the token cache. */
   freshTokens?: boolean;
 }
 
 /** Redacted JSON text, or the redacted error that tool code is to be thrown. */
-export type GatewayReply = { ok: true; json: string } | { ok: false; error: ExecutionError };
+export type GatewayReply =
+  | {
+      ok: true;
+      json: string;
+      /** Set when `json` is unchecked. If it does not parse, this gives the error. */
+      refuse?(): Promise<GatewayReply>;
+    }
+  | { ok: false; error: ExecutionError };
 
 /**
  * The worst state among a run's writes. `none`: no byte of one has left. `answered`: each got a status.

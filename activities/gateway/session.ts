@@ -24,6 +24,7 @@ import type { WireRequest } from './signing.ts';
 import { exchangeToken, type TokenContext, type TokenDemand } from './token-exchange.ts';
 
 const KEPT_FAILURES = 5;
+const LARGE_REPLY_BYTES = 16 * 1024;
 const METHOD_OVERRIDES = ['x-http-method-override', 'x-http-method', 'x-method-override'];
 
 /** The request that a failure is reported for, filled in as far as it got. */
@@ -91,13 +92,19 @@ class Session implements GatewaySession {
     this.#stop.abort(ENDED);
   }
 
-  request(requestJson: string): Promise<GatewayReply> {
-    return this.#answer(async (attempt) => {
+  async request(requestJson: string): Promise<GatewayReply> {
+    let refuse: (() => Promise<GatewayReply>) | undefined;
+    const reply = await this.#answer(async (attempt) => {
       const request = parseRequest(requestJson);
       attempt.request = { method: request.method ?? 'GET', url: request.url };
       const response = await this.#perform(request, attempt);
-      return readReply(response, request, this.#context.credentials.redactor);
+      const read = (checksJson: boolean): string =>
+        readReply(response, request, this.#context.credentials.redactor, checksJson);
+      if (!this.#options.callerParses || response.body.length < LARGE_REPLY_BYTES) return read(true);
+      refuse = () => this.#answer(async () => read(true), attempt);
+      return read(false);
     });
+    return reply.ok && refuse ? { ...reply, refuse } : reply;
   }
 
   exchange(key: string): Promise<GatewayReply> {
@@ -111,8 +118,7 @@ class Session implements GatewaySession {
     });
   }
 
-  async #answer(work: (attempt: Attempt) => Promise<string>): Promise<GatewayReply> {
-    const attempt: Attempt = {};
+  async #answer(work: (attempt: Attempt) => Promise<string>, attempt: Attempt = {}): Promise<GatewayReply> {
     try {
       this.#stop.signal.throwIfAborted();
       return { ok: true, json: await work(attempt) };

@@ -3,6 +3,15 @@ import { dirname, extname, join } from 'node:path';
 import type { Command, Confinement } from '../../infra/confinement.ts';
 import { packageRoot } from '../../infra/package-root.ts';
 
+const FLAGS = [
+  // isolated-vm requires it.
+  '--no-node-snapshot',
+  // Collecting and compiling then happen on the isolate's own thread, where its CPU limit counts them.
+  '--single-threaded',
+  // An isolate's default nursery is so small that a large reply would be copied many times as it is parsed.
+  '--max-semi-space-size=8',
+];
+
 const sourceRoot = join(import.meta.dirname, '../..');
 
 /** The host's own code and its two libraries. It sees nothing else of the installation. */
@@ -21,9 +30,8 @@ function hostFiles(): string[] {
 
 /** Node, with the flags and the confinement of a sandbox host. */
 export function confinedNode(confinement: Confinement, args: string[]): Command {
-  const flags = ['--no-node-snapshot'];
   return confinement.confine(
-    { file: process.execPath, args: [...flags, ...args] },
+    { file: process.execPath, args: [...FLAGS, ...args] },
     { readable: hostFiles() },
   );
 }

@@ -37,7 +37,8 @@ export interface Reply {
 
 export interface GuestRequest {
   id: number;
-  kind: 'request' | 'exchange';
+  /** `unreadable` asks again, for an error, about a request whose reply proved not to be JSON. */
+  kind: 'request' | 'exchange' | 'unreadable';
   text: string;
 }
 

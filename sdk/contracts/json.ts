@@ -7,7 +7,8 @@ export type Json = null | boolean | number | bigint | string | Json[] | { [key: 
 // Source text access is in every supported runtime, but not yet in TypeScript's library.
 const sourceJson = JSON as JSON & { rawJSON(text: string): unknown };
 
-export const LONG_NUMBER = /(?:^|[\s:,[-])\d{16}/;
+// With its digits written out and first, the pattern is searched for several times faster.
+export const LONG_NUMBER = new RegExp(`${'\\d'.repeat(16)}(?<=(?:^|[\\s:,[-])\\d{16})`);
 
 export function reviveInteger(_key: string, value: unknown, context?: { source?: string }): unknown {
   const isRounded = typeof value === 'number' && !Number.isSafeInteger(value);
@@ -44,15 +45,17 @@ function sortKeys(value: unknown): unknown {
   return Object.fromEntries(entries.map(([key, item]) => [key, sortKeys(item)]));
 }
 
+const [QUOTE, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [34, 91, 92, 93, 123, 125];
+
 /** Whether JSON text nests deeper than the limit. Reads the text once and builds nothing. */
 export function nestsTooDeep(text: string): boolean {
   let depth = 0;
   for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') index = closingQuote(text, index);
-    else if (character === '{' || character === '[') {
+    const code = text.charCodeAt(index);
+    if (code === QUOTE) index = closingQuote(text, index);
+    else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
       if (++depth > limits.jsonDepth) return true;
-    } else if (character === '}' || character === ']') depth--;
+    } else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
   }
   return false;
 }
@@ -60,7 +63,7 @@ export function nestsTooDeep(text: string): boolean {
 function closingQuote(text: string, opening: number): number {
   for (let quote = text.indexOf('"', opening + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
     let backslashes = 0;
-    while (text[quote - backslashes - 1] === '\\') backslashes++;
+    while (text.charCodeAt(quote - backslashes - 1) === BACKSLASH) backslashes++;
     if (backslashes % 2 === 0) return quote;
   }
   return text.length;

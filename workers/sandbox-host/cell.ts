@@ -10,6 +10,9 @@ const COPY_RESULT = { result: { copy: true } } as const;
 /** Above this, compiling would hold up the host's own thread. */
 const LARGE_CODE = 100_000;
 
+/** Taken from the first isolate, before any tool's code was in it. */
+let guestCache: ivm.ExternalCopy<ArrayBuffer> | undefined;
+
 export class ImportRefused extends Error {}
 
 /** A fresh context with the tool's module linked, in which none of the tool's code has run. */
@@ -51,7 +54,9 @@ export class Cell {
       onUnhandledRejection() {},
       onCatastrophicError: () => this.onWrecked?.(),
     });
-    this.#guest = this.isolate.compileScriptSync(guestSource, { filename: 'tenon:runtime' });
+    const options = { filename: 'tenon:runtime', cachedData: guestCache, produceCachedData: !guestCache };
+    this.#guest = this.isolate.compileScriptSync(guestSource, options);
+    guestCache ??= (this.#guest as ivm.CachedDataResult).cachedData;
   }
 
   /** Makes the context for the next run, unless there is one. Rejects for code that does not compile or link. */
@@ -93,7 +98,7 @@ export class Cell {
         : isolate.compileModuleSync(code, origin);
     const [specifier] = tool.dependencySpecifiers;
     if (specifier !== undefined) throw new ImportRefused(specifier);
-    const context = isolate.createContextSync();
+    const context = await isolate.createContext();
     const install = this.#guest.runSync(context, { reference: true });
     const step = install.applySync(undefined, [this.#native], { result: { reference: true } });
     const entry = isolate.compileModuleSync(ENTRY, { filename: 'tenon:entry' });

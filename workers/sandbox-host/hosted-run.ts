@@ -74,7 +74,8 @@ export class HostedRun {
       command.type === 'start' ? this.#start(command) : this.cell.resume(command.reply),
     );
     if (this.#meter.usedMs > budgetMs) return { ...effects, ending: { type: 'cpu-limit' } };
-    this.endedCleanly = effects.ending?.type === 'returned' || effects.ending?.type === 'threw';
+    const isCheck = command.type === 'start' && command.input === undefined;
+    this.endedCleanly = !isCheck && ['returned', 'threw'].includes(effects.ending?.type ?? '');
     return { ...effects, ending: this.#loadFailure ?? effects.ending };
   }
 

@@ -131,6 +131,30 @@ describe('globals', () => {
 });
 
 describe('errors', () => {
+  test.each([10, 100_000])(
+    'a broken reply of %i characters is an error that code can catch',
+    async (size) => {
+      upstream.answer = (_request, response) => response.end(`["${'a'.repeat(size)}`);
+      const request = `ctx.http.request({ url: '${API}/' })`;
+      expect((await run(`return ${request}.catch((error) => error.code)`)).output).toBe(
+        'HTTP_INVALID_RESPONSE',
+      );
+      expect((await run(`return ${request}`)).error).toMatchObject({
+        code: 'HTTP_INVALID_RESPONSE',
+        source: 'api',
+        details: { http: [{ request: { method: 'GET' }, response: { status: 200 } }] },
+      });
+    },
+  );
+
+  test('only a union with {} lets any output through', async () => {
+    const fits = async (...anyOf) => (await run('return 1', { resource: { outputSchema: { anyOf } } })).ok;
+    expect([await fits({ type: 'string' }, {}), await fits({ type: 'string' }, { type: 'null' })]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   test('input that does not fit is refused before any code runs', async () => {
     const inputSchema = { type: 'object', required: ['id'] };
     const outcome = await run(`await ctx.http.request({ url: '${API}/' })`, { resource: { inputSchema } });

@@ -22,6 +22,11 @@ export function createHttp(
   let waiting = 0;
   let waitingSize = 0;
 
+  function post(request: GuestRequest): void {
+    const { requests } = effects();
+    requests[requests.length] = request;
+  }
+
   // The gateway keeps the run's own limits. These only bound what can be on its way there.
   function send(kind: GuestRequest['kind'], text: string): Promise<unknown> {
     const outcome = Promise.withResolvers<unknown>();
@@ -31,8 +36,7 @@ export function createHttp(
       end({ type: waiting >= 200 ? 'request-flood' : 'request-limit' });
       return outcome.promise;
     }
-    const { requests } = effects();
-    requests[requests.length] = { id: calls.length, kind, text };
+    post({ id: calls.length, kind, text });
     calls[calls.length] = call;
     waiting++;
     waitingSize += text.length;
@@ -47,10 +51,17 @@ export function createHttp(
     },
     settle(id, ok, json) {
       const { outcome, error, size } = calls[id]!;
+      let value: unknown;
+      try {
+        value = parseJson(json);
+      } catch (fault) {
+        if (!ok) throw fault;
+        return post({ id, kind: 'unreadable', text: '' });
+      }
       waiting--;
       waitingSize -= size;
-      if (ok) return outcome.resolve(parseJson(json));
-      const fields = parseJson<{ message: string }>(json);
+      if (ok) return outcome.resolve(value);
+      const fields = value as { message: string };
       const stack = error.stack?.replace('Error', () => `Error: ${fields.message}`);
       outcome.reject(Object.assign(error, fields, { stack }));
     },
