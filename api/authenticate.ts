@@ -19,13 +19,19 @@ function verify(services: Services, request: IncomingMessage): Promise<Caller> {
   return identify(services, token);
 }
 
-/** Verifies the caller, and counts the request against its limits. Call it once for a request. */
+// A WebSocket's upgrade request is verified again for each message, and holds only one place.
+const holding = new WeakSet<IncomingMessage>();
+
+/** Verifies the caller, and counts the request against its limits. */
 export async function authenticate(
   services: Services,
   request: IncomingMessage & { res?: ServerResponse },
 ): Promise<Caller> {
   const caller = await verify(services, request);
-  const release = await services.limiter.open(caller);
+  await services.limiter.countRequest(caller);
+  if (holding.has(request)) return caller;
+  const release = services.limiter.hold(caller);
+  holding.add(request);
   // A WebSocket has no response, and stays open as long as its socket does.
   const exchange = request.res ?? request.socket;
   if (exchange.destroyed) release();

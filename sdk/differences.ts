@@ -21,10 +21,15 @@ function byName(value: unknown): Fields | undefined {
 }
 
 export function differences(before: unknown, after: unknown, path = ''): Difference[] {
-  if (before === undefined ? after === undefined : after !== undefined && canonicalJson(before) === canonicalJson(after)) {
+  if (
+    before === undefined
+      ? after === undefined
+      : after !== undefined && canonicalJson(before) === canonicalJson(after)
+  ) {
     return [];
   }
-  const [left, right] = isFields(before) && isFields(after) ? [before, after] : [byName(before), byName(after)];
+  const [left, right] =
+    isFields(before) && isFields(after) ? [before, after] : [byName(before), byName(after)];
   if (!left || !right) return [{ path, before, after }];
   const [old, next] = [new Map(Object.entries(left)), new Map(Object.entries(right))];
   const found = [...new Set([...old.keys(), ...next.keys()])].flatMap((name) =>

@@ -8,8 +8,9 @@ import type { Caller } from './caller.ts';
  * Each method throws `RATE_LIMITED`, with `retryAfter`.
  */
 export interface Limiter {
-  /** Counts any request, and holds its place among the open ones until the returned function is called. */
-  open(caller: Caller): Promise<() => void>;
+  countRequest(caller: Caller): Promise<void>;
+  /** Holds a place among the open requests, until the returned function is called. */
+  hold(caller: Caller): () => void;
   /** Counts a tool run or test that a caller asks for directly. */
   countRun(caller: Caller, tenantId: string | null): Promise<void>;
   countTurn(caller: Caller, tenantId: string): Promise<void>;
@@ -100,11 +101,8 @@ export function createLimiter(
   const turns = counter('turns', base / 2, perMinute(userTurns));
   const hold = placeHolder();
   return {
-    async open(caller) {
-      const owners = ownersOf(caller, caller.tenantId);
-      await requests(owners);
-      return hold(owners);
-    },
+    countRequest: (caller) => requests(ownersOf(caller, caller.tenantId)),
+    hold: (caller) => hold(ownersOf(caller, caller.tenantId)),
     countRun: (caller, tenantId) => runs(ownersOf(caller, tenantId)),
     countTurn: (caller, tenantId) => turns(ownersOf(caller, tenantId)),
   };

@@ -1,6 +1,7 @@
 import { sha256 } from '../../infra/ids.ts';
 import type { ExecutionError } from '../../sdk/contracts/execution.ts';
 import { canonicalJson, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
+import { errorForModel } from '../../sdk/named-tools.ts';
 import { identityOf } from './offered-tool.ts';
 import type { Effect, PlannedCall, ToolOutcome } from './types.ts';
 
@@ -27,15 +28,10 @@ export function succeeded(text: string, maxCharacters: number, effect: Effect): 
   return { output: capText(text, maxCharacters), isError: false, effect };
 }
 
-/** Stacks and logs are for the tool's author. The model gets what it can act on. */
 export function failed(failure: Failure, maxCharacters: number, effect: Effect = {}): ToolOutcome {
-  const { code, message, issues } = failure;
-  const response = failure.details?.http?.at(-1)?.response;
-  const text = stringifyJson({
-    error: { code, message, issues, status: response?.status, body: response?.body },
-  });
+  const text = stringifyJson(errorForModel(failure));
   const room = Math.min(Math.max(maxCharacters, LEAST_ERROR_CHARACTERS), MOST_ERROR_CHARACTERS);
-  return { output: capText(text, room), isError: true, errorCode: code, effect };
+  return { output: capText(text, room), isError: true, errorCode: failure.code, effect };
 }
 
 /** The same for the same tool and arguments, whatever the tool's version or the order of the keys. */

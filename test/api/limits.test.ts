@@ -57,7 +57,7 @@ describe('the limiter', () => {
 describe('the API', () => {
   let tenon: TestTenon;
   beforeAll(async () => {
-    tenon = await startTenon({}, ['api']);
+    tenon = await startTenon({ TENON_RATE_LIMIT: '0.01' }, ['api']);
   });
   afterAll(() => tenon.stop());
 
@@ -101,6 +101,24 @@ describe('the API', () => {
       answerTo(begin('agents/list', { 'content-encoding': encoding }).end(compress(data)));
     expect(await post(Buffer.from('{}'))).toMatchObject({ status: 200 });
     expect(await post(Buffer.alloc(2 ** 25, ' '))).toMatchObject(tooLarge);
+  });
+
+  test("counts a tenant's runs over REST and MCP together, and limits nothing else by them", async () => {
+    const run = (tenantId: string) => tenon.post('run', { tenantId, implementationId: 'missing' });
+    const { token } = await tenon.owner.issueKey({ role: 'execute', tenantId: 'acme' });
+    expect((await run('acme')).status).toBe(404);
+    const overRest = await run('acme');
+    const overMcp = await fetch(`${tenon.url}/mcp`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'missing' } }),
+    });
+    for (const reply of [overRest, overMcp]) {
+      expect(reply.status).toBe(429);
+      expect(Number(reply.headers.get('retry-after'))).toBeGreaterThan(0);
+    }
+    expect((await run('globex')).status).toBe(404);
+    expect((await tenon.post('list', {}, token)).status).toBe(200);
   });
 
   test('refuses deep nesting by name', async () => {
