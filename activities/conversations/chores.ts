@@ -1,0 +1,26 @@
+import type { Platform } from '../../infra/platform.ts';
+import type { Sweep } from '../../infra/temporal/sweeper.ts';
+import { abandonTurn } from './finish.ts';
+import type { TurnServices } from './types.ts';
+
+export const turnSweep: Sweep<TurnServices> = {
+  async findOpen({ db }, before) {
+    const rows = await db.selectFrom('responses').select('id').where('completedAt', 'is', null).where('createdAt', '<', before).execute();
+    return rows.map(({ id }) => id);
+  },
+  settle: async (services, id) => void (await abandonTurn(services, id)),
+};
+
+const ERASE_EXPIRED = `
+  with unstored as (
+    update responses set result = null, event_count = 0
+    where not stored and event_count > 0 and completed_at < now() - interval '30 seconds' returning id
+  ), events as (
+    delete from response_events where response_id in (select id from unstored)
+  )
+  delete from approvals where expires_at < now()`;
+
+/** Erases approvals that nobody answered, and the sealed output of turns that were not to be stored. */
+export async function eraseExpired({ prepared }: Platform): Promise<void> {
+  await prepared(ERASE_EXPIRED, []);
+}

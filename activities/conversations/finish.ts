@@ -1,0 +1,104 @@
+import { notify } from '../../infra/database/notifications.ts';
+import { preparedIn } from '../../infra/database/database.ts';
+import { stringifyJson } from '../../sdk/contracts/json.ts';
+import type { AgentResponse, EventBody } from '../../sdk/contracts/responses.ts';
+import { endTurn, extras } from '../agents/memory.ts';
+import { cancelApplicationCalls } from '../applications/calls.ts';
+import { requestApprovals } from './approvals.ts';
+import { absorbOutcomes } from './call-items.ts';
+import { readEvents } from './event-log.ts';
+import { withoutImages } from './history.ts';
+import { closeItem, halfWritten, replayItems } from './item-events.ts';
+import { nowInSeconds, toResponse, toResponseUsage } from './response.ts';
+import { packOutput } from './sealing.ts';
+import { readTurn, stopTopic, Superseded, write, writeStatement } from './turn-store.ts';
+import type { Ended, Ending, Fence, Turn, TurnServices } from './types.ts';
+
+/** The answer, the history, the approvals and the erasing of what must not be kept are one commit. */
+const FINISH = writeStatement({
+  set: `status = $6, error_code = $7, result = $8, transcript = $9, history_end = $10, input_tokens = $11,
+    output_tokens = $12, request = null, state = null, outcomes = '{}', completed_at = now()`,
+  rest: `,
+    remembered as (
+      update conversations set memory = $13 from turn where conversations.id = conversation_id and $13::text is not null
+    ), asked as (
+      insert into approvals select asked.id, conversation_id, call, to_timestamp(expires)
+      from turn, json_to_recordset($14) as asked (id text, call text, expires bigint)
+    )
+    select pg_notify('tenon', id), pg_notify('tenon', 'ended ' || id) from turn`,
+});
+
+function toFinalResponse(turn: Turn, ending: Ending): AgentResponse {
+  const { memory, usage } = turn.state;
+  const isCompleted = ending.status === 'completed';
+  return {
+    ...toResponse(turn),
+    ...extras(memory, isCompleted ? 'completed' : 'failed'),
+    ...ending,
+    completed_at: isCompleted ? nowInSeconds() : null,
+    usage: toResponseUsage(usage),
+  };
+}
+
+/** Ends the turn, after these last events. */
+export async function finishTurn(services: TurnServices, turn: Turn, ending: Ending, events: EventBody[]): Promise<Ended> {
+  const { id, request, state } = turn;
+  const { status } = ending;
+  const stored = request.settings.store;
+  const approvals = status === 'completed' ? requestApprovals(services, turn) : { events: [], rows: [] };
+  const response = toFinalResponse(turn, ending);
+  const type = status === 'completed' || status === 'failed' ? (`response.${status}` as const) : 'response.incomplete';
+  const transcript = stored ? stringifyJson([...request.input.map(withoutImages), ...state.entries]) : null;
+  const errorCode = ending.error?.code ?? null;
+  await write(services, turn, FINISH, [...events, ...approvals.events, { type, response }], [
+    status,
+    errorCode,
+    packOutput(services.vault, { id, stored }, stringifyJson(response)),
+    transcript,
+    (request.parent?.historyEnd ?? 0) + (transcript?.length ?? 0),
+    state.usage.inputTokens,
+    state.usage.outputTokens,
+    stored ? stringifyJson(endTurn(state.memory)) : null,
+    JSON.stringify(approvals.rows),
+  ]);
+  return { ended: status, errorCode };
+}
+
+/** Closes what the log shows as half written. A user who stopped an answer keeps what they saw of it. */
+async function closeOutput(services: TurnServices, turn: Turn, { status }: Ending): Promise<EventBody[]> {
+  const open = halfWritten(replayItems(await readEvents(services, turn.id)));
+  for (const [, item] of open) {
+    if (status !== 'cancelled' || item.type !== 'message') continue;
+    const text = item.content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('');
+    turn.state.output.push(item);
+    turn.state.entries.push({ type: 'message', role: 'assistant', content: [{ type: 'text', text }], itemId: item.id });
+  }
+  return open.flatMap(([index, item]) => closeItem(index, item, 'incomplete'));
+}
+
+/**
+ * Ends a turn wherever it stands, from any process, and stops its work. A turn that has ended stays as it is.
+ * With a fence, only that attempt may do so.
+ */
+export async function stopTurn(services: TurnServices, id: string, ending: Ending, fence?: Fence): Promise<Ended> {
+  let hadCalls = false;
+  const ended = await services.db.transaction().execute(async (transaction) => {
+    await transaction.selectFrom('responses').select('id').where('id', '=', id).forNoKeyUpdate().execute();
+    const locked = { ...services, prepared: preparedIn(transaction) };
+    const turn = await readTurn(locked, id);
+    if ('ended' in turn) return turn;
+    if (fence && (fence.step !== turn.step || fence.attempt !== turn.attempt)) throw new Superseded();
+    hadCalls = turn.state.running.length > 0;
+    const events = [...absorbOutcomes(turn), ...(await closeOutput(locked, turn, ending))];
+    await notify(transaction, stopTopic(id));
+    return finishTurn(locked, turn, ending, events);
+  });
+  if (hadCalls) await cancelApplicationCalls(services, id);
+  return ended;
+}
+
+/** Activity, and the sweeper's last word: fails a turn whose workflow cannot go on. */
+export function abandonTurn(services: TurnServices, id: string): Promise<Ended> {
+  const message = 'This turn was interrupted and could not go on. Send the message again.';
+  return stopTurn(services, id, { status: 'failed', error: { code: 'RESPONSE_INTERRUPTED', message } });
+}
