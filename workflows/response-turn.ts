@@ -1,0 +1,47 @@
+import { ApplicationFailure, CancellationScope, executeChild, proxyActivities } from '@temporalio/workflow';
+import type { Proxied } from '../activities/activity.ts';
+import type { abandonTurn } from '../activities/conversations/finish.ts';
+import type { takeStep } from '../activities/conversations/step.ts';
+import type { callTool } from '../activities/conversations/tool-calls.ts';
+import type { CallOrder, Ended } from '../activities/conversations/types.ts';
+import type { ResponseStatus } from '../sdk/contracts/responses.ts';
+
+const activities = proxyActivities<
+  Proxied<{ takeStep: typeof takeStep; callTool: typeof callTool; abandonTurn: typeof abandonTurn }>
+>({
+  startToCloseTimeout: '20 minutes',
+  heartbeatTimeout: '4 seconds',
+  retry: { initialInterval: '100 ms', maximumInterval: '5 seconds', maximumAttempts: 30 },
+});
+
+function runCall(responseId: string, { index, applicationCallId }: CallOrder): Promise<unknown> {
+  if (!applicationCallId) return activities.callTool.executeWithOptions({ summary: `output item ${index}` }, [responseId, index]);
+  return executeChild('applicationCall', {
+    workflowId: applicationCallId,
+    args: [applicationCallId],
+    workflowTaskTimeout: '4 seconds',
+    // A call that was sent must be settled, whatever becomes of the turn.
+    parentClosePolicy: 'ABANDON',
+    cancellationType: 'ABANDON',
+  });
+}
+
+async function converse(responseId: string): Promise<Ended> {
+  let calls: CallOrder[] = [];
+  for (let step = 0; ; step++) {
+    const next = await activities.takeStep.executeWithOptions({ summary: `step ${step + 1}` }, [responseId, step, calls]);
+    if ('ended' in next) return next;
+    calls = next.calls;
+    // The next step tells the model of a call that could not be finished.
+    await Promise.allSettled(calls.map((call) => runCall(responseId, call)));
+  }
+}
+
+/** One turn: the model, its tool calls in parallel, and the model again, until it has answered. */
+export async function responseTurn(responseId: string): Promise<ResponseStatus> {
+  const { ended, errorCode } = await converse(responseId).catch(() =>
+    CancellationScope.nonCancellable(() => activities.abandonTurn(responseId)),
+  );
+  if (errorCode) throw Object.assign(ApplicationFailure.nonRetryable(errorCode, errorCode), { stack: '' });
+  return ended;
+}
