@@ -1,6 +1,6 @@
 import type { EventBody, FunctionCall, McpCall } from '../../sdk/contracts/responses.ts';
-import { unknownOutcome } from '../agents/calls.ts';
 import { absorb } from '../agents/memory.ts';
+import { unknownOutcome } from '../agents/outcomes.ts';
 import type { Plan, Toolbox, ToolOutcome } from '../agents/types.ts';
 import type { ToolCallItem } from '../models/types.ts';
 import { itemIdOf } from './ids.ts';

@@ -11,7 +11,7 @@ import { withoutImages } from './history.ts';
 import { closeItem, halfWritten, replayItems } from './item-events.ts';
 import { nowInSeconds, toResponse, toResponseUsage } from './response.ts';
 import { packOutput } from './sealing.ts';
-import { readTurn, stopTopic, Superseded, write, writeStatement } from './turn-store.ts';
+import { endTopic, readTurn, stopTopic, Superseded, write, writeStatement } from './turn-store.ts';
 import type { Ended, Ending, Fence, Turn, TurnServices } from './types.ts';
 
 /** The answer, the history, the approvals and the erasing of what must not be kept are one commit. */
@@ -25,7 +25,7 @@ const FINISH = writeStatement({
       insert into approvals select asked.id, conversation_id, call, to_timestamp(expires)
       from turn, json_to_recordset($14) as asked (id text, call text, expires bigint)
     )
-    select pg_notify('tenon', id), pg_notify('tenon', 'ended ' || id) from turn`,
+    select pg_notify('tenon', id), pg_notify('tenon', $15) from turn`,
 });
 
 function toFinalResponse(turn: Turn, ending: Ending): AgentResponse {
@@ -60,6 +60,7 @@ export async function finishTurn(services: TurnServices, turn: Turn, ending: End
     state.usage.outputTokens,
     stored ? stringifyJson(endTurn(state.memory)) : null,
     JSON.stringify(approvals.rows),
+    endTopic(id),
   ]);
   return { ended: status, errorCode };
 }

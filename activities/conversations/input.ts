@@ -147,10 +147,6 @@ export async function readInput(
   identity: TurnIdentity,
   items: InputItem[],
 ): Promise<ReadInput> {
-  const images = items.flatMap((item) => (item.type === 'message' ? item.content : [])).filter(({ type }) => type === 'input_image');
-  if (images.length > turnLimits.images) {
-    throw new TenonError('LIMIT_EXCEEDED', `A request may have at most ${turnLimits.images} images.`);
-  }
   const owner = ownerOf(identity);
   const reader = new InputReader(await findReferenced(services, identity, items));
   for (const item of items) {
@@ -161,6 +157,10 @@ export async function readInput(
       const opening = openJson<ReasoningItem>(services.vault, owner, 'reasoning', item.encrypted_content);
       reader.entries.push(...(await opening.then((reasoning) => [reasoning], () => [])));
     }
+  }
+  const parts = reader.shown.flatMap((item) => (item.type === 'message' ? item.content : []));
+  if (parts.filter(({ type }) => type === 'input_image').length > turnLimits.images) {
+    throw new TenonError('LIMIT_EXCEEDED', `A turn may bring at most ${turnLimits.images} images.`);
   }
   return reader;
 }

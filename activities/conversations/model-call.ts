@@ -1,9 +1,10 @@
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { ResponseRequest } from '../../sdk/contracts/response-request.ts';
+import { checkBudget } from '../agents/budgets.ts';
 import { contextText } from '../agents/memory.ts';
 import type { Toolbox } from '../agents/types.ts';
-import { checkBudget, recordUsage } from '../agents/usage.ts';
+import { recordUsage } from '../agents/usage.ts';
 import type { ModelRequest, ModelResult, OutputFormat, Usage } from '../models/types.ts';
 import { isUserMessage, nextCut, pairCalls, prune, readHistory, userText, withoutImages } from './history.ts';
 import type { OutputStream } from './output-stream.ts';

@@ -18,7 +18,7 @@ import { toOptions } from './model-call.ts';
 import { conversationBusy, findPosition, noSuchConversation, type Position } from './position.ts';
 import { nowInSeconds, toResponse, toSettings } from './response.ts';
 import { sealJson } from './sealing.ts';
-import type { Turn, TurnRequest, TurnServices, TurnState } from './types.ts';
+import type { Turn, TurnBody, TurnRequest, TurnServices, TurnState } from './types.ts';
 
 const TITLE_LENGTH = 80;
 
@@ -112,7 +112,7 @@ function firstState(memory: Memory): TurnState {
   };
 }
 
-function toTurnRequest(admission: Admission, body: ResponseRequest, position: Position, input: ReadInput): TurnRequest {
+function toTurnRequest(admission: Admission, body: TurnBody, position: Position, input: ReadInput): TurnRequest {
   const settings = toSettings(body);
   if (settings.background && !settings.store) {
     throw new TenonError('INVALID_REQUEST', 'A background response must be stored, or nobody could read it.');
@@ -135,7 +135,7 @@ export async function createTurn(
   services: TurnServices,
   caller: Caller,
   admission: Admission,
-  body: ResponseRequest,
+  body: TurnBody,
   hashes: Hashes,
 ): Promise<AgentResponse> {
   const { accountId, tenantId, agentId } = admission.turn;

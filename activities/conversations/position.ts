@@ -64,7 +64,7 @@ export async function findPosition(
   const [row] = await prepared<PositionRow>(FIND_POSITION, values);
   if (conversationId && !row) throw noSuchConversation();
   if (!row || (previousId && !row.parentId)) {
-    throw new TenonError('PREVIOUS_RESPONSE_NOT_FOUND', `There is no stored response "${previousId}" to continue.`);
+    throw new TenonError('previous_response_not_found', `There is no stored response "${previousId}" to continue.`);
   }
   if (row.agentId !== owner.agentId) throw new TenonError('INVALID_REQUEST', 'This conversation is with another agent.');
   if (row.runningId) throw conversationBusy(row.id, row.runningId);

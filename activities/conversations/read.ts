@@ -7,7 +7,7 @@ import { noSuchResponse, readEvents, RECHECK_MS } from './event-log.ts';
 import { halfWritten, replayItems } from './item-events.ts';
 import { toResponse } from './response.ts';
 import { unpackOutput } from './sealing.ts';
-import { readTurn } from './turn-store.ts';
+import { endTopic, readTurn } from './turn-store.ts';
 import type { TurnServices } from './types.ts';
 import { responseForUser } from './user-limits.ts';
 
@@ -16,6 +16,7 @@ export function visibleTo({ kind, accountId, tenantId, scope }: Caller): Express
   const conditions = [sql`account_id = ${accountId}`];
   if (tenantId) conditions.push(sql`tenant_id = ${tenantId}`);
   if (kind === 'user-token') conditions.push(sql`user_hash = ${scope.userHash}`);
+  if (scope.agentId) conditions.push(sql`agent_id = ${scope.agentId}`);
   return sql<SqlBool>`${sql.join(conditions, sql` and `)}`;
 }
 
@@ -55,7 +56,7 @@ export async function readResponse(services: TurnServices, id: string): Promise<
 
 export async function waitForResponse(services: TurnServices, id: string, signal: AbortSignal): Promise<AgentResponse> {
   const read = (): ReturnType<typeof readResult> => readResult(services, id);
-  const response = await watch(services.notifications, `ended ${id}`, read, { signal, intervalMs: RECHECK_MS });
+  const response = await watch(services.notifications, endTopic(id), read, { signal, intervalMs: RECHECK_MS });
   if (!response) throw noSuchResponse();
   return response;
 }

@@ -1,17 +1,16 @@
-import type { ResponseRequest } from '../../sdk/contracts/response-request.ts';
 import type { AgentResponse, ResponseSettings, ResponseUsage } from '../../sdk/contracts/responses.ts';
 import type { Usage } from '../models/types.ts';
-import type { Turn } from './types.ts';
+import type { Turn, TurnBody } from './types.ts';
 
 export function nowInSeconds(): number {
   return Math.floor(Date.now() / 1000);
 }
 
-export function toSettings(request: ResponseRequest): ResponseSettings {
+export function toSettings(request: TurnBody): ResponseSettings {
   const { reasoning } = request;
   return {
     model: request.model,
-    previous_response_id: request.previous_response_id ?? null,
+    previous_response_id: request.continues ?? request.previous_response_id ?? null,
     instructions: request.instructions ?? null,
     tools: request.tools ?? [],
     tool_choice: request.tool_choice ?? 'auto',

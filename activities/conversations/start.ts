@@ -10,7 +10,7 @@ import type { Admission, Claims } from '../agents/types.ts';
 import { createTurn, type Hashes } from './new-turn.ts';
 import { readResponse } from './read.ts';
 import { ownerOf } from './sealing.ts';
-import type { TurnServices } from './types.ts';
+import type { TurnBody, TurnServices } from './types.ts';
 import { checkUserRequest } from './user-limits.ts';
 
 export interface Sending extends Pick<Claims, 'header'> {
@@ -90,7 +90,7 @@ export function aboutResponse(response: AgentResponse): Pick<TenonError, 'respon
 }
 
 /** Starts a turn, or finds the one that this request has started already. */
-export async function startTurn(services: TurnServices, caller: Caller, body: ResponseRequest, sending: Sending): Promise<Started> {
+export async function startTurn(services: TurnServices, caller: Caller, body: TurnBody, sending: Sending): Promise<Started> {
   const admission = await admitRequest(services, caller, body, sending.header);
   const hashes = hashesOf(services, caller, admission, body, sending.idempotencyKey);
   const retried = sending.isRetry && !hashes.dedupeKey && (await findRetried(services, hashes));

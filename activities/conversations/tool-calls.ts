@@ -1,4 +1,5 @@
-import { prepareCall, readCall, runCall, unknownOutcome } from '../agents/calls.ts';
+import { prepareCall, readCall, runCall } from '../agents/calls.ts';
+import { unknownOutcome } from '../agents/outcomes.ts';
 import type { CallContext, ToolOutcome } from '../agents/types.ts';
 import { toMcpCall } from './call-items.ts';
 import { done } from './item-events.ts';

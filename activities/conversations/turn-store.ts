@@ -8,7 +8,12 @@ import type { Ended, Fence, Turn, TurnRequest, TurnServices, TurnState } from '.
 /** Thrown to an attempt whose turn has ended, or has passed to a later attempt. */
 export class Superseded extends Error {}
 
-/** Notified when a turn is stopped from outside. The response's id alone is notified at each of its writes. */
+/** Notified when a turn ends. The response's id alone is notified at each of its writes. */
+export function endTopic(id: string): string {
+  return `end ${id}`;
+}
+
+/** Notified when a turn ends before its work has. */
 export function stopTopic(id: string): string {
   return `stop ${id}`;
 }

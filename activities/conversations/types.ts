@@ -1,15 +1,18 @@
 import type { ErrorCode } from '../../sdk/contracts/error-codes.ts';
+import type { ResponseRequest } from '../../sdk/contracts/response-request.ts';
 import type {
   AgentResponse,
   ResponseItem,
   ResponseSettings,
   ResponseStatus,
 } from '../../sdk/contracts/responses.ts';
-import type { AgentServices } from '../agents/services.ts';
-import type { Admission, Memory, PlannedCall, ToolOutcome } from '../agents/types.ts';
+import type { Admission, AgentServices, Memory, PlannedCall, ToolOutcome } from '../agents/types.ts';
 import type { HistoryItem, ModelRequest, Models, Usage } from '../models/types.ts';
 
 export type TurnServices = AgentServices & { models: Models };
+
+/** `continues` names an unstored response whose items a WebSocket has put at the start of `input`. */
+export type TurnBody = ResponseRequest & { continues?: string };
 
 /** What a model is shown. `itemId` is the output item that the caller knows it by. */
 export type Entry = HistoryItem & { itemId?: string };

@@ -63,9 +63,9 @@ export class SocketSession {
     const { type: _type, ...fields } = parseInput(envelope, parseUntrustedJson(message));
     const sent = parseInput(socketRequest, fields);
     const earlier = this.#takeRemembered(sent);
-    const body = earlier ? { ...sent, ...earlier.basis, input: [...earlier.items, ...sent.input] } : sent;
+    const body = earlier ? { ...sent, ...earlier.basis, continues: earlier.id, input: [...earlier.items, ...sent.input] } : sent;
     const header = (name: string): string | undefined => this.#upgrade.headers[name]?.toString();
-    const { response } = await startTurn(this.#services, caller, body, { header, continues: earlier?.id });
+    const { response } = await startTurn(this.#services, caller, body, { header });
 
     const last = await this.#relay(caller, response.id);
     const characters = (earlier?.characters ?? 0) + message.length + last.json.length;
