@@ -61,3 +61,11 @@ export function sendJson(response: ServerResponse, value: unknown, status = 200)
   response.setHeader('cache-control', 'no-store');
   response.end(value instanceof JsonText ? value.text : stringifyJson(value));
 }
+
+/** Aborts when the caller goes away. */
+export function abortOnClose(response: Response): AbortSignal {
+  const gone = new AbortController();
+  if (response.destroyed) gone.abort();
+  else response.once('close', () => response.writableFinished || gone.abort());
+  return gone.signal;
+}

@@ -16,6 +16,11 @@ export function toPublicError(error: unknown, log: Logger, requestId: string): T
   return new TenonError('INTERNAL', `Tenon failed unexpectedly. Its log has the cause, under ${requestId}.`);
 }
 
+export function errorBody(error: TenonError, requestId: string): { error: object } {
+  const { code, message, issues, responseId, conversationId, lookupOutcomes } = error;
+  return { error: { code, message, issues, requestId, responseId, conversationId, lookupOutcomes } };
+}
+
 export function answerErrors(log: Logger): ErrorRequestHandler {
   return (thrown, _request, response, _next) => {
     if (response.destroyed) return;
@@ -23,7 +28,6 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
     const error = toPublicError(thrown, log, requestId);
     if (response.headersSent) return void response.destroy();
     if (error.retryAfter !== undefined) response.setHeader('retry-after', Math.ceil(error.retryAfter));
-    const { code, message, issues } = error;
-    sendJson(response, { error: { code, message, issues, requestId } }, statusOf(error));
+    sendJson(response, errorBody(error, requestId), statusOf(error));
   };
 }

@@ -6,7 +6,7 @@ import type { Json } from '../sdk/contracts/json.ts';
 import type { Operation } from '../sdk/contracts/operation.ts';
 import { operations, type OperationName } from '../sdk/contracts/operations.ts';
 import { authenticate } from './authenticate.ts';
-import { jsonBodyReader, parseInput, sendJson } from './body.ts';
+import { abortOnClose, jsonBodyReader, parseInput, sendJson } from './body.ts';
 import type { Handler, RequestContext } from './handlers.ts';
 import { handlers } from './operations/index.ts';
 
@@ -27,10 +27,7 @@ function contextOf(request: Request, response: Response): RequestContext {
   return {
     header: (name) => request.get(name),
     get signal() {
-      const gone = new AbortController();
-      if (response.destroyed) gone.abort();
-      else response.once('close', () => gone.abort());
-      return gone.signal;
+      return abortOnClose(response);
     },
   };
 }

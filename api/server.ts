@@ -11,6 +11,8 @@ import { answerErrors } from './errors.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { pageRoutes } from './pages.ts';
+import { responseRoutes } from './responses/routes.ts';
+import { acceptResponseSockets, isResponsesSocket } from './responses/websocket.ts';
 import { widgetRoutes } from './widget-routes.ts';
 import { signInRoutes } from './sign-in/routes.ts';
 import { dropStalledClients, slowClientLimits } from './stalled-clients.ts';
@@ -28,6 +30,7 @@ function createApp(services: Services): Express {
   });
   app.use(allowCrossOrigin);
   app.use(operationRoutes(services));
+  app.use(responseRoutes(services));
   app.use(widgetRoutes());
 
   app.use(signInRoutes(services));
@@ -64,6 +67,7 @@ export async function startApi(services: Services): Promise<AsyncDisposable> {
   });
   return {
     async [Symbol.asyncDispose]() {
+      closeSockets();
       const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
       const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
       await server[Symbol.asyncDispose]();

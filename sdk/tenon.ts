@@ -25,6 +25,14 @@ export class Tenon extends Connection {
     assignments: this.method('agents/assignments'),
   };
 
+  readonly conversations = {
+    create: this.method('conversations/create'),
+    list: this.method('conversations/list'),
+    get: this.method('conversations/get'),
+    delete: this.method('conversations/delete'),
+    feedback: this.method('conversations/feedback'),
+  };
+
   readonly keySets = {
     save: this.method('key-sets/save'),
     list: this.method('key-sets/list'),

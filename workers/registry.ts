@@ -1,5 +1,9 @@
 import type { Services } from '../activities/services.ts';
 import type { Sweep } from '../infra/temporal/sweeper.ts';
+import { turnSweep } from '../activities/conversations/chores.ts';
+import { abandonTurn } from '../activities/conversations/finish.ts';
+import { takeStep } from '../activities/conversations/step.ts';
+import { callTool } from '../activities/conversations/tool-calls.ts';
 import { jobSweep } from '../activities/implementations/jobs.ts';
 import { publishIfTested, waitForTests } from '../activities/implementations/publish.ts';
 import { closeSetupLink, setupLinkSweep } from '../activities/implementations/setup-links.ts';
@@ -13,7 +17,10 @@ export const activities: Record<string, Activity> = {
   runTest,
   waitForTests,
   publishIfTested,
+  takeStep,
+  callTool,
+  abandonTurn,
 };
 
 /** Every kind of row that a workflow must close. */
-export const sweeps: Sweep<Services>[] = [jobSweep, setupLinkSweep];
+export const sweeps: Sweep<Services>[] = [jobSweep, setupLinkSweep, turnSweep];

@@ -1,2 +1,3 @@
 // Every workflow. Its exported name is its type in Temporal.
 export { publishDraft, setupLink, testDraft } from './drafts.ts';
+export { responseTurn } from './response-turn.ts';

@@ -3,7 +3,6 @@ import { preparedIn } from '../../infra/database/database.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { AgentResponse, EventBody } from '../../sdk/contracts/responses.ts';
 import { endTurn, extras } from '../agents/memory.ts';
-import { cancelApplicationCalls } from '../applications/calls.ts';
 import { requestApprovals } from './approvals.ts';
 import { absorbOutcomes } from './call-items.ts';
 import { readEvents } from './event-log.ts';
@@ -82,19 +81,16 @@ async function closeOutput(services: TurnServices, turn: Turn, { status }: Endin
  * With a fence, only that attempt may do so.
  */
 export async function stopTurn(services: TurnServices, id: string, ending: Ending, fence?: Fence): Promise<Ended> {
-  let hadCalls = false;
   const ended = await services.db.transaction().execute(async (transaction) => {
     await transaction.selectFrom('responses').select('id').where('id', '=', id).forNoKeyUpdate().execute();
     const locked = { ...services, prepared: preparedIn(transaction) };
     const turn = await readTurn(locked, id);
     if ('ended' in turn) return turn;
     if (fence && (fence.step !== turn.step || fence.attempt !== turn.attempt)) throw new Superseded();
-    hadCalls = turn.state.running.length > 0;
     const events = [...absorbOutcomes(turn), ...(await closeOutput(locked, turn, ending))];
     await notify(transaction, stopTopic(id));
     return finishTurn(locked, turn, ending, events);
   });
-  if (hadCalls) await cancelApplicationCalls(services, id);
   return ended;
 }
 

@@ -1,4 +1,4 @@
-import { CamelCasePlugin, Kysely, PostgresDialect } from 'kysely';
+import { CamelCasePlugin, CompiledQuery, Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { sha256 } from '../ids.ts';
@@ -11,6 +11,12 @@ export type Database = Kysely<Tables>;
 
 /** Runs one fixed statement, planned once a connection, outside any transaction. For hot paths. */
 export type Prepared = <Row>(text: string, values: unknown[]) => Promise<Row[]>;
+
+/** Lets code that was written for a hot path run inside a transaction. */
+export function preparedIn(transaction: Database): Prepared {
+  return async <Row>(text: string, values: unknown[]) =>
+    (await transaction.executeQuery<Row>(CompiledQuery.raw(text, values))).rows;
+}
 
 export interface DatabaseConnection {
   db: Database;

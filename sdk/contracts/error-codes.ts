@@ -52,7 +52,6 @@ export const requestErrorStatus = {
 
   // Turns
   INVALID_IMAGE: 400,
-  PREVIOUS_RESPONSE_NOT_FOUND: 400,
   APPROVAL_UNAVAILABLE: 409,
   CONVERSATION_BUSY: 409,
   RESPONSE_IN_PROGRESS: 409,
@@ -60,6 +59,9 @@ export const requestErrorStatus = {
   RESPONSE_INTERRUPTED: 500,
   RESPONSE_FINALIZATION_PENDING: 503,
   IDEMPOTENCY_STATE_UNAVAILABLE: 503,
+  // The Responses protocol spells these two itself.
+  previous_response_not_found: 400,
+  websocket_connection_limit_reached: 400,
 
   // Generation
   GENERATION_IN_PROGRESS: 409,
