@@ -60,7 +60,8 @@ function createApp(services: Services): Express {
 export async function startApi(services: Services): Promise<AsyncDisposable> {
   const { TENON_HOST, TENON_PORT } = services.settings;
   // Longer than the 60 s for which common load balancers keep an idle connection.
-  const server = createServer({ keepAliveTimeout: 65_000, ...slowClientLimits }, createApp(services));
+  const server = createServer({ keepAliveTimeout: 65_000, ...slowClientLimits, shouldUpgradeCallback: isResponsesSocket }, createApp(services));
+  const closeSockets = acceptResponseSockets(services, server);
   dropStalledClients(server);
   await once(server.listen(TENON_PORT, TENON_HOST), 'listening').catch((error: Error) => {
     throw new StartError(`Cannot listen on ${TENON_HOST}:${TENON_PORT} (${error.message}). Set TENON_PORT.`);
