@@ -60,7 +60,10 @@ function createApp(services: Services): Express {
 export async function startApi(services: Services): Promise<AsyncDisposable> {
   const { TENON_HOST, TENON_PORT } = services.settings;
   // Longer than the 60 s for which common load balancers keep an idle connection.
-  const server = createServer({ keepAliveTimeout: 65_000, ...slowClientLimits, shouldUpgradeCallback: isResponsesSocket }, createApp(services));
+  const server = createServer(
+    { keepAliveTimeout: 65_000, ...slowClientLimits, shouldUpgradeCallback: isResponsesSocket },
+    createApp(services),
+  );
   const closeSockets = acceptResponseSockets(services, server);
   dropStalledClients(server);
   await once(server.listen(TENON_PORT, TENON_HOST), 'listening').catch((error: Error) => {

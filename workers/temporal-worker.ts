@@ -1,6 +1,7 @@
 import { Worker, type NativeConnection } from '@temporalio/worker';
 import { deleteExpiredTokens } from '../activities/accounts/tokens.ts';
 import { abandonExpired } from '../activities/calls/queries.ts';
+import { eraseExpired } from '../activities/conversations/chores.ts';
 import type { Services } from '../activities/services.ts';
 import { repeat } from '../infra/repeat.ts';
 import { deliverOverdue } from '../infra/temporal/outbox.ts';
@@ -30,6 +31,8 @@ export async function startWorker(services: Services, connection: NativeConnecti
     // Activities mostly wait on a model or an API.
     maxConcurrentActivityTaskExecutions: 2000,
     stickyQueueScheduleToStartTimeout: '2s',
+    // By default heartbeats are held back for 80% of their timeout, which leaves a busy worker no margin.
+    maxHeartbeatThrottleInterval: '1s',
     shutdownGraceTime: '10s',
   });
   const ended = worker.run();
@@ -37,6 +40,7 @@ export async function startWorker(services: Services, connection: NativeConnecti
     repeat(log, 5000, () => abandonExpired(services.prepared)),
     repeat(log, 1000, () => deliverOverdue(services)),
     repeat(log, 5000, () => sweep(services, sweeps)),
+    repeat(log, 15_000, () => eraseExpired(services)),
     repeat(log, 60_000, () => deleteExpiredTokens(db)),
   ];
   return {

@@ -15,7 +15,8 @@ const activities = proxyActivities<
 });
 
 function runCall(responseId: string, { index, applicationCallId }: CallOrder): Promise<unknown> {
-  if (!applicationCallId) return activities.callTool.executeWithOptions({ summary: `output item ${index}` }, [responseId, index]);
+  if (!applicationCallId)
+    return activities.callTool.executeWithOptions({ summary: `output item ${index}` }, [responseId, index]);
   return executeChild('applicationCall', {
     workflowId: applicationCallId,
     args: [applicationCallId],
@@ -29,7 +30,11 @@ function runCall(responseId: string, { index, applicationCallId }: CallOrder): P
 async function converse(responseId: string): Promise<Ended> {
   let calls: CallOrder[] = [];
   for (let step = 0; ; step++) {
-    const next = await activities.takeStep.executeWithOptions({ summary: `step ${step + 1}` }, [responseId, step, calls]);
+    const next = await activities.takeStep.executeWithOptions({ summary: `step ${step + 1}` }, [
+      responseId,
+      step,
+      calls,
+    ]);
     if ('ended' in next) return next;
     calls = next.calls;
     // The next step tells the model of a call that could not be finished.

@@ -25,7 +25,13 @@ export function requestApprovals({ vault }: TurnServices, { id: responseId, stat
   for (const { reason, callId, call } of state.awaitingApproval) {
     const index = state.nextIndex++;
     const id = itemIdOf('mcp_approval_request', responseId, index);
-    const item: McpApprovalRequest = { type: 'mcp_approval_request', id, ...toServerTool(call), reason, expires_at: expires };
+    const item: McpApprovalRequest = {
+      type: 'mcp_approval_request',
+      id,
+      ...toServerTool(call),
+      reason,
+      expires_at: expires,
+    };
     state.entries.findLast((entry) => entry.type === 'tool_call' && entry.callId === callId)!.itemId = id;
     state.output.push(item);
     requests.events.push(added(index, item), done(index, item));
@@ -41,7 +47,11 @@ function unavailable(id: string): TenonError {
   );
 }
 
-function spend(transaction: Database, { turn: owner }: TurnRequest, id: string): Promise<{ call: string } | undefined> {
+function spend(
+  transaction: Database,
+  { turn: owner }: TurnRequest,
+  id: string,
+): Promise<{ call: string } | undefined> {
   return transaction
     .deleteFrom('approvals')
     .using('conversations')
@@ -77,7 +87,12 @@ export async function spendApprovals(
       action: answer.approve ? 'approval.granted' : 'approval.declined',
       subjectId: id,
       tenantId: request.turn.tenantId,
-      details: { agentId: request.turn.agentId, conversationId: request.conversationId, tool: call.name, target: call.target },
+      details: {
+        agentId: request.turn.agentId,
+        conversationId: request.conversationId,
+        tool: call.name,
+        target: call.target,
+      },
     });
   }
 }

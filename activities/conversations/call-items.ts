@@ -15,7 +15,11 @@ type Shown = Pick<RunningCall, 'index' | 'approvalId'> & { call: Labels };
 const OVER_CALL_LIMIT: Plan = {
   kind: 'answered',
   internal: true,
-  outcome: { output: 'This turn has used all its tool calls. Answer with what you have.', isError: true, effect: {} },
+  outcome: {
+    output: 'This turn has used all its tool calls. Answer with what you have.',
+    isError: true,
+    effect: {},
+  },
 };
 
 export function toServerTool(call: Labels): Pick<McpCall, 'name' | 'title' | 'server_label' | 'arguments'> {
@@ -35,11 +39,21 @@ export function toMcpCall(turn: Turn, { index, call, approvalId }: Shown, outcom
   };
   if (!outcome) return item;
   if (!outcome.isError) return { ...item, status: 'completed', output: outcome.output };
-  return { ...item, status: 'failed', error: { type: 'mcp_tool_execution_error', code: outcome.errorCode, content: outcome.output } };
+  return {
+    ...item,
+    status: 'failed',
+    error: { type: 'mcp_tool_execution_error', code: outcome.errorCode, content: outcome.output },
+  };
 }
 
 function addResult({ state }: Turn, callId: string, outcome: ToolOutcome, itemId?: string): void {
-  state.entries.push({ type: 'tool_result', callId, output: outcome.output, isError: outcome.isError, itemId });
+  state.entries.push({
+    type: 'tool_result',
+    callId,
+    output: outcome.output,
+    isError: outcome.isError,
+    itemId,
+  });
   state.memory = absorb(state.memory, outcome);
 }
 
@@ -48,7 +62,14 @@ function addFunctionCall(turn: Turn, entry: CallEntry): EventBody[] {
   const { callId, name, arguments: input } = entry;
   const index = state.nextIndex++;
   entry.itemId = itemIdOf('function_call', turn.id, index);
-  const item: FunctionCall = { type: 'function_call', id: entry.itemId, status: 'completed', call_id: callId, name, arguments: input };
+  const item: FunctionCall = {
+    type: 'function_call',
+    id: entry.itemId,
+    status: 'completed',
+    call_id: callId,
+    name,
+    arguments: input,
+  };
   const place = { item_id: item.id, output_index: index };
   state.output.push(item);
   state.awaitsCaller = true;
@@ -73,7 +94,8 @@ function addServerCall(turn: Turn, entry: CallEntry, plan: Plan, approvalId?: st
     return [];
   }
   const index = state.nextIndex++;
-  const call = plan.kind === 'call' ? plan.call : { name, title: name, server: 'tenon', arguments: entry.arguments };
+  const call =
+    plan.kind === 'call' ? plan.call : { name, title: name, server: 'tenon', arguments: entry.arguments };
   const started = toMcpCall(turn, { index, call, approvalId });
   entry.itemId = started.id;
   if (plan.kind === 'call') {
@@ -105,7 +127,12 @@ export function addApprovedCalls(turn: Turn, toolbox: Toolbox): EventBody[] {
   const { approved } = turn.request;
   const plans = toolbox.confirm(approved.map(({ call }) => call));
   return approved.flatMap(({ callId, call, approvalId }, place) =>
-    addServerCall(turn, { type: 'tool_call', callId, name: call.name, arguments: call.arguments }, plans[place]!, approvalId),
+    addServerCall(
+      turn,
+      { type: 'tool_call', callId, name: call.name, arguments: call.arguments },
+      plans[place]!,
+      approvalId,
+    ),
   );
 }
 

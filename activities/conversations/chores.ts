@@ -5,7 +5,12 @@ import type { TurnServices } from './types.ts';
 
 export const turnSweep: Sweep<TurnServices> = {
   async findOpen({ db }, before) {
-    const rows = await db.selectFrom('responses').select('id').where('completedAt', 'is', null).where('createdAt', '<', before).execute();
+    const rows = await db
+      .selectFrom('responses')
+      .select('id')
+      .where('completedAt', 'is', null)
+      .where('createdAt', '<', before)
+      .execute();
     return rows.map(({ id }) => id);
   },
   settle: async (services, id) => void (await abandonTurn(services, id)),

@@ -45,8 +45,12 @@ export async function compact(
   requireRole(caller, 'execute');
   const { turn } = await admitRequest(services, caller, body, header);
   const { parent } = await findPosition(services, turn, body);
-  const entries = [...(await readHistory(services, parent)), ...(await readInput(services, turn, body.input)).entries];
-  if (entries.length === 0) throw new TenonError('INVALID_REQUEST', 'Send "input" or "previous_response_id".');
+  const entries = [
+    ...(await readHistory(services, parent)),
+    ...(await readInput(services, turn, body.input)).entries,
+  ];
+  if (entries.length === 0)
+    throw new TenonError('INVALID_REQUEST', 'Send "input" or "previous_response_id".');
 
   const toolbox = await openToolbox(services, turn, await beginTurn(services, turn, null, {}));
   const model = await services.models.resolve(turn.accountId, toolbox.model);
@@ -54,11 +58,14 @@ export async function compact(
   const result = await model.call({ instructions, history: [userText(toRecord(entries))] }, { signal });
   await recordUsage(services, turn, result.usage);
   const summary = outputText(result.output);
-  if (result.finish !== 'stop' || !summary) throw new TenonError('PROVIDER_INVALID_OUTPUT', 'The model gave no whole summary.');
+  if (result.finish !== 'stop' || !summary)
+    throw new TenonError('PROVIDER_INVALID_OUTPUT', 'The model gave no whole summary.');
 
   // System messages are the caller's rules, which a summary must not water down.
   const rules = body.input.flatMap((item) =>
-    item.type === 'message' && ['system', 'developer'].includes(item.role) ? [{ ...item, id: newId('msg'), status: 'completed' }] : [],
+    item.type === 'message' && ['system', 'developer'].includes(item.role)
+      ? [{ ...item, id: newId('msg'), status: 'completed' }]
+      : [],
   );
   const sealed = sealJson(services.vault, ownerOf(turn), 'compaction', summary);
   return {

@@ -40,7 +40,9 @@ export async function createConversation(
   { title, ...claims }: Input<'conversations/create'>,
   { header }: Pick<Claims, 'header'>,
 ): Promise<Output<'conversations/create'>> {
-  const { accountId, tenantId, userHash, email, agentId } = (await admit(services, caller, { ...claims, header })).turn;
+  const { accountId, tenantId, userHash, email, agentId } = (
+    await admit(services, caller, { ...claims, header })
+  ).turn;
   const row = await services.db
     .insertInto('conversations')
     .values({ id: newId('conv'), accountId, tenantId, userHash, email, agentId, title })
@@ -60,7 +62,11 @@ export async function listConversations(
   caller: Caller,
   { agentId, tenantId, userId, feedback, cursor, limit }: Input<'conversations/list'>,
 ): Promise<Output<'conversations/list'>> {
-  let query = services.db.selectFrom('conversations').select(columns).where(visibleTo(caller)).where('stored', '=', true);
+  let query = services.db
+    .selectFrom('conversations')
+    .select(columns)
+    .where(visibleTo(caller))
+    .where('stored', '=', true);
   if (agentId) query = query.where('agentId', '=', agentId);
   if (tenantId) query = query.where('tenantId', '=', tenantId);
   if (userId) {
@@ -68,15 +74,26 @@ export async function listConversations(
     query = query.where('userHash', '=', userHashOf(services, caller.accountId, tenantId, userId));
   }
   if (feedback) {
-    query = query.where('id', 'in', services.db.selectFrom('responses').select('conversationId').where('feedback', '=', feedback));
+    query = query.where(
+      'id',
+      'in',
+      services.db.selectFrom('responses').select('conversationId').where('feedback', '=', feedback),
+    );
   }
   if (cursor) {
     const [time, id] = readCursor(cursor, /^(\d{1,14})\.(\w+)$/);
     query = query.where(sql<boolean>`(updated_at, id) < (${new Date(Number(time))}, ${id})`);
   }
-  const rows = await query.orderBy('updatedAt', 'desc').orderBy('id', 'desc').limit(limit + 1).execute();
+  const rows = await query
+    .orderBy('updatedAt', 'desc')
+    .orderBy('id', 'desc')
+    .limit(limit + 1)
+    .execute();
   const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return { items: rows.slice(0, limit).map(toConversation), nextCursor: last ? `${last.updatedAt.getTime()}.${last.id}` : null };
+  return {
+    items: rows.slice(0, limit).map(toConversation),
+    nextCursor: last ? `${last.updatedAt.getTime()}.${last.id}` : null,
+  };
 }
 
 export async function getConversation(
@@ -98,9 +115,18 @@ export async function getConversation(
   for (const { id, input, result, feedback, feedbackComment } of rows.slice(0, limit).toReversed()) {
     const response = result ? parseJson<AgentResponse>(result) : await readResponse(services, id);
     if (!response) throw noSuchConversation();
-    turns.push({ input: parseJson<TurnInput[]>(input!), response: shownTo(caller, response), feedback, feedbackComment });
+    turns.push({
+      input: parseJson<TurnInput[]>(input!),
+      response: shownTo(caller, response),
+      feedback,
+      feedbackComment,
+    });
   }
-  return { ...conversation, turns, nextCursor: rows.length > limit ? String(rows[limit - 1]!.position) : null };
+  return {
+    ...conversation,
+    turns,
+    nextCursor: rows.length > limit ? String(rows[limit - 1]!.position) : null,
+  };
 }
 
 export async function deleteConversation(

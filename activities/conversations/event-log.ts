@@ -20,7 +20,11 @@ export function noSuchResponse(): TenonError {
 }
 
 /** Events are stored without numbers, which the statement that stores them decides, and with their type first. */
-export function toBatch({ vault }: TurnServices, { id, request }: Pick<Turn, 'id' | 'request'>, events: EventBody[]): string {
+export function toBatch(
+  { vault }: TurnServices,
+  { id, request }: Pick<Turn, 'id' | 'request'>,
+  events: EventBody[],
+): string {
   const lines = events.map(({ type, ...fields }) => stringifyJson({ type, ...fields }));
   return packOutput(vault, { id, stored: request.settings.store }, lines.join('\n'));
 }
@@ -37,16 +41,25 @@ interface BatchRow {
   events: string | null;
 }
 
-async function readFrom(services: TurnServices, id: string, first: number): Promise<{ events: LoggedEvent[]; ended: boolean }> {
+async function readFrom(
+  services: TurnServices,
+  id: string,
+  first: number,
+): Promise<{ events: LoggedEvent[]; ended: boolean }> {
   const rows = await services.prepared<BatchRow>(READ_BATCHES, [id, first]);
   if (!rows[0]) throw noSuchResponse();
   const events: LoggedEvent[] = [];
   for (const { stored, end, events: batch } of rows) {
-    const lines = batch === null ? [] : (await unpackOutput(services.vault, { id, stored }, batch)).split('\n');
+    const lines =
+      batch === null ? [] : (await unpackOutput(services.vault, { id, stored }, batch)).split('\n');
     for (const [offset, line] of lines.entries()) {
       const number = end - lines.length + offset;
       if (number < first) continue;
-      events.push({ type: line.split('"', 4)[3]!, number, json: `${line.slice(0, -1)},"sequence_number":${number}}` });
+      events.push({
+        type: line.split('"', 4)[3]!,
+        number,
+        json: `${line.slice(0, -1)},"sequence_number":${number}}`,
+      });
     }
   }
   return { events, ended: rows[0].ended };
@@ -65,7 +78,11 @@ export interface Follower {
 }
 
 /** Sends a response's events as they are written, by whichever process, until its last. */
-export async function followEvents(services: TurnServices, id: string, { first, signal, send }: Follower): Promise<void> {
+export async function followEvents(
+  services: TurnServices,
+  id: string,
+  { first, signal, send }: Follower,
+): Promise<void> {
   let next = first;
   const read = async (): Promise<true | undefined> => {
     const { events, ended } = await readFrom(services, id, next);

@@ -40,27 +40,39 @@ function toFinalResponse(turn: Turn, ending: Ending): AgentResponse {
 }
 
 /** Ends the turn, after these last events. */
-export async function finishTurn(services: TurnServices, turn: Turn, ending: Ending, events: EventBody[]): Promise<Ended> {
+export async function finishTurn(
+  services: TurnServices,
+  turn: Turn,
+  ending: Ending,
+  events: EventBody[],
+): Promise<Ended> {
   const { id, request, state } = turn;
   const { status } = ending;
   const stored = request.settings.store;
   const approvals = status === 'completed' ? requestApprovals(services, turn) : { events: [], rows: [] };
   const response = toFinalResponse(turn, ending);
-  const type = status === 'completed' || status === 'failed' ? (`response.${status}` as const) : 'response.incomplete';
+  const type =
+    status === 'completed' || status === 'failed' ? (`response.${status}` as const) : 'response.incomplete';
   const transcript = stored ? stringifyJson([...request.input.map(withoutImages), ...state.entries]) : null;
   const errorCode = ending.error?.code ?? null;
-  await write(services, turn, FINISH, [...events, ...approvals.events, { type, response }], [
-    status,
-    errorCode,
-    packOutput(services.vault, { id, stored }, stringifyJson(response)),
-    transcript,
-    (request.parent?.historyEnd ?? 0) + (transcript?.length ?? 0),
-    state.usage.inputTokens,
-    state.usage.outputTokens,
-    stored ? stringifyJson(endTurn(state.memory)) : null,
-    JSON.stringify(approvals.rows),
-    endTopic(id),
-  ]);
+  await write(
+    services,
+    turn,
+    FINISH,
+    [...events, ...approvals.events, { type, response }],
+    [
+      status,
+      errorCode,
+      packOutput(services.vault, { id, stored }, stringifyJson(response)),
+      transcript,
+      (request.parent?.historyEnd ?? 0) + (transcript?.length ?? 0),
+      state.usage.inputTokens,
+      state.usage.outputTokens,
+      stored ? stringifyJson(endTurn(state.memory)) : null,
+      JSON.stringify(approvals.rows),
+      endTopic(id),
+    ],
+  );
   return { ended: status, errorCode };
 }
 
@@ -71,7 +83,12 @@ async function closeOutput(services: TurnServices, turn: Turn, { status }: Endin
     if (status !== 'cancelled' || item.type !== 'message') continue;
     const text = item.content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('');
     turn.state.output.push(item);
-    turn.state.entries.push({ type: 'message', role: 'assistant', content: [{ type: 'text', text }], itemId: item.id });
+    turn.state.entries.push({
+      type: 'message',
+      role: 'assistant',
+      content: [{ type: 'text', text }],
+      itemId: item.id,
+    });
   }
   return open.flatMap(([index, item]) => closeItem(index, item, 'incomplete'));
 }
@@ -80,7 +97,12 @@ async function closeOutput(services: TurnServices, turn: Turn, { status }: Endin
  * Ends a turn wherever it stands, from any process, and stops its work. A turn that has ended stays as it is.
  * With a fence, only that attempt may do so.
  */
-export async function stopTurn(services: TurnServices, id: string, ending: Ending, fence?: Fence): Promise<Ended> {
+export async function stopTurn(
+  services: TurnServices,
+  id: string,
+  ending: Ending,
+  fence?: Fence,
+): Promise<Ended> {
   const ended = await services.db.transaction().execute(async (transaction) => {
     await transaction.selectFrom('responses').select('id').where('id', '=', id).forNoKeyUpdate().execute();
     const locked = { ...services, prepared: preparedIn(transaction) };

@@ -84,7 +84,10 @@ export function pairCalls(entries: Entry[]): Entry[] {
     const callId = usedIds.has(entry.callId) ? `repeated_call_${paired.length}` : entry.callId;
     usedIds.add(callId);
     paired.push({ ...entry, callId });
-    due.push({ ...(results.get(entry) ?? { type: 'tool_result', output: NO_RESULT, isError: true }), callId });
+    due.push({
+      ...(results.get(entry) ?? { type: 'tool_result', output: NO_RESULT, isError: true }),
+      callId,
+    });
   }
   return [...paired, ...due];
 }
@@ -93,5 +96,8 @@ export function pairCalls(entries: Entry[]): Entry[] {
 export function withoutImages(entry: Entry): Entry {
   if (entry.type !== 'message') return entry;
   const text = '[An image was attached here. It is no longer available.]';
-  return { ...entry, content: entry.content.map((part) => (part.type === 'image' ? { type: 'text', text } : part)) };
+  return {
+    ...entry,
+    content: entry.content.map((part) => (part.type === 'image' ? { type: 'text', text } : part)),
+  };
 }

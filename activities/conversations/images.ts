@@ -20,7 +20,10 @@ function measure(bytes: Buffer): ImageMeta | undefined {
 function checkBytes(data: string, claimedType: string | undefined, filename?: string): CheckedImage {
   const bytes = Buffer.from(data, 'base64');
   if (bytes.length > turnLimits.imageBytes) {
-    throw new TenonError('LIMIT_EXCEEDED', `An image may have at most ${formatBytes(turnLimits.imageBytes)}.`);
+    throw new TenonError(
+      'LIMIT_EXCEEDED',
+      `An image may have at most ${formatBytes(turnLimits.imageBytes)}.`,
+    );
   }
   const found = measure(bytes);
   const toMediaType = (name: string): string => name.toLowerCase().replace('jpg', 'jpeg');
@@ -29,11 +32,17 @@ function checkBytes(data: string, claimedType: string | undefined, filename?: st
     throw new TenonError('INVALID_IMAGE', 'An image must be a PNG, JPEG, WebP or GIF file, in base64.');
   }
   if (claimedType && toMediaType(claimedType) !== mediaType) {
-    throw new TenonError('INVALID_IMAGE', `An image was sent as another type than it is. It is ${mediaType}.`);
+    throw new TenonError(
+      'INVALID_IMAGE',
+      `An image was sent as another type than it is. It is ${mediaType}.`,
+    );
   }
   const { width, height } = found;
   if (Math.max(width, height) > turnLimits.imageSidePixels) {
-    throw new TenonError('LIMIT_EXCEEDED', `An image may be at most ${turnLimits.imageSidePixels} pixels a side.`);
+    throw new TenonError(
+      'LIMIT_EXCEEDED',
+      `An image may be at most ${turnLimits.imageSidePixels} pixels a side.`,
+    );
   }
   return {
     url: `data:${mediaType};base64,${bytes.toString('base64')}`,
@@ -46,6 +55,7 @@ export function checkImage({ data, image_url: url, media_type, filename }: Input
   if (data) return checkBytes(data, media_type, filename);
   const inline = /^data:([^;,]*)[^,]{0,100};base64,/i.exec(url!.slice(0, 200));
   if (inline) return checkBytes(url!.slice(inline[0].length), inline[1], filename);
-  if (URL.parse(url!)?.protocol === 'https:') return { url: url!, metadata: { type: 'input_image', filename } };
+  if (URL.parse(url!)?.protocol === 'https:')
+    return { url: url!, metadata: { type: 'input_image', filename } };
   throw new TenonError('INVALID_IMAGE', '"image_url" must be an https: address or a base64 data: address.');
 }

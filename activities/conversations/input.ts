@@ -30,9 +30,15 @@ export function declined(callId: string, { reason }: ApprovalResponse): Entry {
 }
 
 /** Some clients send back only the id of an earlier item, or a call without its output. */
-async function findReferenced({ db }: TurnServices, owner: TurnIdentity, items: InputItem[]): Promise<Map<unknown, Entry[]>> {
+async function findReferenced(
+  { db }: TurnServices,
+  owner: TurnIdentity,
+  items: InputItem[],
+): Promise<Map<unknown, Entry[]>> {
   const ids = items.flatMap((item) =>
-    item.type === 'item_reference' || (item.type === 'mcp_call' && !item.output) ? [responseIdOf(item.id)] : [],
+    item.type === 'item_reference' || (item.type === 'mcp_call' && !item.output)
+      ? [responseIdOf(item.id)]
+      : [],
   );
   if (ids.length === 0) return new Map();
   const rows = await db
@@ -93,15 +99,25 @@ class InputReader implements ReadInput {
         return void this.entries.push(entry);
       }
       case 'function_call':
-        return this.#addOutput([{ type: 'tool_call', callId: item.call_id, name: item.name, arguments: item.arguments }]);
+        return this.#addOutput([
+          { type: 'tool_call', callId: item.call_id, name: item.name, arguments: item.arguments },
+        ]);
       case 'function_call_output': {
         const output = item.output.map(({ text }) => text).join('\n');
         return void this.entries.push({ type: 'tool_result', callId: item.call_id, output });
       }
       case 'mcp_call':
-        return this.#addOutput(this.#referenced.get(item.id) ?? readServerCall(item, this.requested.get(item.approval_request_id ?? '')));
+        return this.#addOutput(
+          this.#referenced.get(item.id) ??
+            readServerCall(item, this.requested.get(item.approval_request_id ?? '')),
+        );
       case 'mcp_approval_request':
-        return this.#addRequest(item.id, { type: 'tool_call', callId: item.id, name: item.name, arguments: item.arguments });
+        return this.#addRequest(item.id, {
+          type: 'tool_call',
+          callId: item.id,
+          name: item.name,
+          arguments: item.arguments,
+        });
       case 'mcp_approval_response':
         this.answers.push(item);
         return void this.shown.push(item);
@@ -112,7 +128,8 @@ class InputReader implements ReadInput {
 
   #addReference(id: string): void {
     const entries = this.#referenced.get(id);
-    if (!entries) throw new TenonError('INVALID_REQUEST', `The input refers to "${id}", which is not a stored item.`);
+    if (!entries)
+      throw new TenonError('INVALID_REQUEST', `The input refers to "${id}", which is not a stored item.`);
     if (isItemOf('mcp_approval_request', id)) this.#addRequest(id, entries[0] as Entry & { callId: string });
     else this.#addOutput(entries);
   }
@@ -137,7 +154,10 @@ class InputReader implements ReadInput {
 
 async function openCompaction(services: TurnServices, owner: string, sealed: string): Promise<Entry> {
   const summary = await openJson<string>(services.vault, owner, 'compaction', sealed).catch(() => {
-    throw new TenonError('INVALID_REQUEST', 'This compaction item was not made by Tenon for this tenant and user.');
+    throw new TenonError(
+      'INVALID_REQUEST',
+      'This compaction item was not made by Tenon for this tenant and user.',
+    );
   });
   return userText(`[A summary of the conversation so far]\n${summary}`);
 }
@@ -150,12 +170,18 @@ export async function readInput(
   const owner = ownerOf(identity);
   const reader = new InputReader(await findReferenced(services, identity, items));
   for (const item of items) {
-    if (item.type === 'compaction') reader.entries.push(await openCompaction(services, owner, item.encrypted_content));
+    if (item.type === 'compaction')
+      reader.entries.push(await openCompaction(services, owner, item.encrypted_content));
     else if (item.type !== 'reasoning') reader.read(item);
     else if (item.encrypted_content) {
       // Another provider's reasoning is of no use here, and a turn goes well without it.
       const opening = openJson<ReasoningItem>(services.vault, owner, 'reasoning', item.encrypted_content);
-      reader.entries.push(...(await opening.then((reasoning) => [reasoning], () => [])));
+      reader.entries.push(
+        ...(await opening.then(
+          (reasoning) => [reasoning],
+          () => [],
+        )),
+      );
     }
   }
   const parts = reader.shown.flatMap((item) => (item.type === 'message' ? item.content : []));

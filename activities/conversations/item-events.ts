@@ -56,14 +56,21 @@ function extendSummary(index: number, item: Reasoning, delta: string): EventBody
 }
 
 /** Adds text to an item, in a new part if its kind changes, and gives the events that tell of it. */
-export function extendItem(index: number, item: StreamedItem, delta: string, isRefusal: boolean): EventBody[] {
+export function extendItem(
+  index: number,
+  item: StreamedItem,
+  delta: string,
+  isRefusal: boolean,
+): EventBody[] {
   if (item.type === 'reasoning') return extendSummary(index, item, delta);
   let part = item.content.at(-1);
   const events: EventBody[] = [];
   const place = { item_id: item.id, output_index: index, content_index: item.content.length - 1 };
   if (part?.type !== (isRefusal ? 'refusal' : 'output_text')) {
     events.push(...closePart(index, item));
-    part = isRefusal ? { type: 'refusal', refusal: '' } : { type: 'output_text', text: '', annotations: [], logprobs: [] };
+    part = isRefusal
+      ? { type: 'refusal', refusal: '' }
+      : { type: 'output_text', text: '', annotations: [], logprobs: [] };
     place.content_index = item.content.push(part) - 1;
     events.push({ type: 'response.content_part.added', ...place, part: { ...part } });
   }
@@ -93,6 +100,8 @@ export function replayItems(events: EventBody[]): ResponseItem[] {
 /** The items that were still being written, with their places. */
 export function halfWritten(items: ResponseItem[]): [number, StreamedItem][] {
   return items.flatMap((item, index): [number, StreamedItem][] =>
-    (item.type === 'message' || item.type === 'reasoning') && item.status === 'in_progress' ? [[index, item]] : [],
+    (item.type === 'message' || item.type === 'reasoning') && item.status === 'in_progress'
+      ? [[index, item]]
+      : [],
   );
 }

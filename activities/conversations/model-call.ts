@@ -17,7 +17,10 @@ function toFormat(format: NonNullable<ResponseRequest['text']>['format']): Outpu
   return { ...format, description: format.description ?? undefined, strict: format.strict ?? undefined };
 }
 
-function toTools({ tools, tool_choice: choice }: ResponseRequest): Pick<ModelRequest, 'tools' | 'toolChoice'> {
+function toTools({
+  tools,
+  tool_choice: choice,
+}: ResponseRequest): Pick<ModelRequest, 'tools' | 'toolChoice'> {
   const functions = (tools ?? []).map(({ name, description, parameters, strict }) => ({
     name,
     description: description ?? undefined,
@@ -43,7 +46,9 @@ export function toOptions(request: ResponseRequest): TurnRequest['options'] {
     topP: request.top_p ?? undefined,
     presencePenalty: request.presence_penalty ?? undefined,
     frequencyPenalty: request.frequency_penalty ?? undefined,
-    reasoning: reasoning ? { effort: reasoning.effort ?? undefined, summary: reasoning.summary ?? undefined } : undefined,
+    reasoning: reasoning
+      ? { effort: reasoning.effort ?? undefined, summary: reasoning.summary ?? undefined }
+      : undefined,
     cacheKey: request.prompt_cache_key ?? undefined,
   };
 }

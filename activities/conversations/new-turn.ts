@@ -54,7 +54,10 @@ const INSERT_TURN = `
 function titleOf(shown: TurnInput[]): string | null {
   const parts = shown.flatMap((item) => (item.type === 'message' ? item.content : []));
   const text = parts.find((part) => part.type === 'input_text')?.text ?? '';
-  const line = text.slice(0, 1000).replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const line = text
+    .slice(0, 1000)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim();
   return [...line].slice(0, TITLE_LENGTH).join('') || null;
 }
 
@@ -83,7 +86,8 @@ async function insertTurn(services: TurnServices, turn: NewTurn): Promise<void> 
 /** Each function output must answer a call in the input, or one that the previous response left to the caller. */
 function checkInput(request: ResponseRequest, { entries, answers }: ReadInput, position: Position): void {
   const hasContent = entries.some(
-    (entry) => entry.type !== 'message' || entry.content.some((part) => part.type === 'image' || part.text.trim()),
+    (entry) =>
+      entry.type !== 'message' || entry.content.some((part) => part.type === 'image' || part.text.trim()),
   );
   if (!hasContent && answers.length === 0) throw new TenonError('INVALID_REQUEST', 'input: Send a message.');
   const outputs = request.input.filter((item) => item.type === 'function_call_output');
@@ -91,9 +95,12 @@ function checkInput(request: ResponseRequest, { entries, answers }: ReadInput, p
   const left = [...matchResults(position.parentEntries())].flatMap(([call, result]) =>
     !result && isItemOf('function_call', call.itemId) ? [call] : [],
   );
-  const calls = new Set([...left, ...entries].flatMap((entry) => (entry.type === 'tool_call' ? [entry.callId] : [])));
+  const calls = new Set(
+    [...left, ...entries].flatMap((entry) => (entry.type === 'tool_call' ? [entry.callId] : [])),
+  );
   const stray = outputs.find(({ call_id }) => !calls.has(call_id));
-  if (stray) throw new TenonError('INVALID_REQUEST', `No function call "${stray.call_id}" is waiting for an output.`);
+  if (stray)
+    throw new TenonError('INVALID_REQUEST', `No function call "${stray.call_id}" is waiting for an output.`);
 }
 
 function firstState(memory: Memory): TurnState {
@@ -112,7 +119,12 @@ function firstState(memory: Memory): TurnState {
   };
 }
 
-function toTurnRequest(admission: Admission, body: TurnBody, position: Position, input: ReadInput): TurnRequest {
+function toTurnRequest(
+  admission: Admission,
+  body: TurnBody,
+  position: Position,
+  input: ReadInput,
+): TurnRequest {
   const settings = toSettings(body);
   if (settings.background && !settings.store) {
     throw new TenonError('INVALID_REQUEST', 'A background response must be stored, or nobody could read it.');
@@ -142,7 +154,10 @@ export async function createTurn(
   const position = await findPosition(services, admission.turn, body);
   const input = await readInput(services, admission.turn, body.input);
   checkInput(body, input, position);
-  const context = { pageContext: body.page_context ?? undefined, hostSearchContext: body.host_search_context ?? undefined };
+  const context = {
+    pageContext: body.page_context ?? undefined,
+    hostSearchContext: body.host_search_context ?? undefined,
+  };
   const id = newId('resp');
   const turn: NewTurn = {
     ...hashes,

@@ -59,7 +59,9 @@ export class OutputStream {
     const index = state.nextIndex++;
     const basics = { id: itemIdOf(type, this.#turn.id, index), status: 'in_progress' } as const;
     const item: StreamedItem =
-      type === 'message' ? { type, ...basics, role: 'assistant', content: [] } : { type, ...basics, summary: [] };
+      type === 'message'
+        ? { type, ...basics, role: 'assistant', content: [] }
+        : { type, ...basics, summary: [] };
     this.#open = { index, item };
     this.itemIds.set(place, item.id);
     state.output.push(item);

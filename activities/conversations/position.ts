@@ -55,18 +55,32 @@ export function conversationBusy(conversationId: string, responseId?: string): T
 export async function findPosition(
   { prepared }: TurnServices,
   owner: TurnIdentity,
-  { conversation_id: conversationId, previous_response_id: previousId }: Pick<ResponseRequest, 'conversation_id' | 'previous_response_id'>,
+  {
+    conversation_id: conversationId,
+    previous_response_id: previousId,
+  }: Pick<ResponseRequest, 'conversation_id' | 'previous_response_id'>,
 ): Promise<Position> {
   if (!conversationId && !previousId) {
-    return { conversationId: newId('conv'), isNew: true, position: 0, memory: null, parent: null, parentEntries: () => [] };
+    return {
+      conversationId: newId('conv'),
+      isNew: true,
+      position: 0,
+      memory: null,
+      parent: null,
+      parentEntries: () => [],
+    };
   }
   const values = [owner.accountId, owner.tenantId, owner.userHash, conversationId, previousId];
   const [row] = await prepared<PositionRow>(FIND_POSITION, values);
   if (conversationId && !row) throw noSuchConversation();
   if (!row || (previousId && !row.parentId)) {
-    throw new TenonError('previous_response_not_found', `There is no stored response "${previousId}" to continue.`);
+    throw new TenonError(
+      'previous_response_not_found',
+      `There is no stored response "${previousId}" to continue.`,
+    );
   }
-  if (row.agentId !== owner.agentId) throw new TenonError('INVALID_REQUEST', 'This conversation is with another agent.');
+  if (row.agentId !== owner.agentId)
+    throw new TenonError('INVALID_REQUEST', 'This conversation is with another agent.');
   if (row.runningId) throw conversationBusy(row.id, row.runningId);
   return {
     conversationId: row.id,

@@ -39,10 +39,15 @@ export async function requireResponse({ db }: TurnServices, caller: Caller, id: 
 const READ_RESULT = 'select stored, result, completed_at is not null as ended from responses where id = $1';
 
 /** Undefined while the turn runs, and null once the result is gone. */
-async function readResult({ prepared, vault }: TurnServices, id: string): Promise<AgentResponse | null | undefined> {
+async function readResult(
+  { prepared, vault }: TurnServices,
+  id: string,
+): Promise<AgentResponse | null | undefined> {
   const [row] = await prepared<{ stored: boolean; result: string | null; ended: boolean }>(READ_RESULT, [id]);
   if (row && !row.ended) return undefined;
-  return row?.result ? parseJson<AgentResponse>(await unpackOutput(vault, { id, stored: row.stored }, row.result)) : null;
+  return row?.result
+    ? parseJson<AgentResponse>(await unpackOutput(vault, { id, stored: row.stored }, row.result))
+    : null;
 }
 
 /** The response as it stands, with the text written so far. */
@@ -50,13 +55,22 @@ export async function readResponse(services: TurnServices, id: string): Promise<
   const turn = await readTurn(services, id);
   if ('ended' in turn) return (await readResult(services, id)) ?? null;
   const items = replayItems(await readEvents(services, id));
-  const shown = new Set([...turn.state.output, ...halfWritten(items).map(([, item]) => item)].map((item) => item.id));
+  const shown = new Set(
+    [...turn.state.output, ...halfWritten(items).map(([, item]) => item)].map((item) => item.id),
+  );
   return { ...toResponse(turn), output: items.filter((item) => shown.has(item.id)) };
 }
 
-export async function waitForResponse(services: TurnServices, id: string, signal: AbortSignal): Promise<AgentResponse> {
+export async function waitForResponse(
+  services: TurnServices,
+  id: string,
+  signal: AbortSignal,
+): Promise<AgentResponse> {
   const read = (): ReturnType<typeof readResult> => readResult(services, id);
-  const response = await watch(services.notifications, endTopic(id), read, { signal, intervalMs: RECHECK_MS });
+  const response = await watch(services.notifications, endTopic(id), read, {
+    signal,
+    intervalMs: RECHECK_MS,
+  });
   if (!response) throw noSuchResponse();
   return response;
 }

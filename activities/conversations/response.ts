@@ -45,7 +45,12 @@ export function toResponseUsage(usage: Usage): ResponseUsage {
 }
 
 /** A turn that has not ended, as its caller sees it. */
-export function toResponse({ id, status, request, state }: Pick<Turn, 'id' | 'status' | 'request' | 'state'>): AgentResponse {
+export function toResponse({
+  id,
+  status,
+  request,
+  state,
+}: Pick<Turn, 'id' | 'status' | 'request' | 'state'>): AgentResponse {
   return {
     id,
     object: 'response',

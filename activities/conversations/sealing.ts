@@ -8,7 +8,12 @@ export function sealJson(vault: Vault, owner: string, field: Field, value: unkno
   return vault.seal(stringifyJson(value), { owner, field });
 }
 
-export async function openJson<Value>(vault: Vault, owner: string, field: Field, sealed: string): Promise<Value> {
+export async function openJson<Value>(
+  vault: Vault,
+  owner: string,
+  field: Field,
+  sealed: string,
+): Promise<Value> {
   return parseJson<Value>(await vault.open(sealed, { owner, field }));
 }
 

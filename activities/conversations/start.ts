@@ -25,7 +25,12 @@ export interface Started {
   isRepeat: boolean;
 }
 
-export function admitRequest(services: TurnServices, caller: Caller, body: ResponseRequest, header: Claims['header']): Promise<Admission> {
+export function admitRequest(
+  services: TurnServices,
+  caller: Caller,
+  body: ResponseRequest,
+  header: Claims['header'],
+): Promise<Admission> {
   if (caller.kind === 'user-token') checkUserRequest(body);
   return admit(services, caller, {
     agentId: body.model,
@@ -37,7 +42,13 @@ export function admitRequest(services: TurnServices, caller: Caller, body: Respo
   });
 }
 
-function hashesOf({ vault }: TurnServices, caller: Caller, { turn }: Admission, body: ResponseRequest, key?: string): Hashes {
+function hashesOf(
+  { vault }: TurnServices,
+  caller: Caller,
+  { turn }: Admission,
+  body: ResponseRequest,
+  key?: string,
+): Hashes {
   const owner = ownerOf(turn);
   // Whether the answer is streamed, and how the owner is named, make no other turn of it.
   const { stream: _stream, tenant_id: _tenant, end_user: _user, ...asked } = body;
@@ -47,7 +58,9 @@ function hashesOf({ vault }: TurnServices, caller: Caller, { turn }: Admission, 
   };
 }
 
-function responses({ db }: TurnServices): SelectQueryBuilder<Tables, 'responses', { id: string; requestHash: string }> {
+function responses({
+  db,
+}: TurnServices): SelectQueryBuilder<Tables, 'responses', { id: string; requestHash: string }> {
   return db.selectFrom('responses').select(['id', 'requestHash']);
 }
 
@@ -61,13 +74,17 @@ function findRetried(services: TurnServices, { requestHash }: Hashes): Promise<{
     .executeTakeFirst();
 }
 
-async function findRepeated(services: TurnServices, { dedupeKey, requestHash }: Hashes): Promise<AgentResponse | undefined> {
+async function findRepeated(
+  services: TurnServices,
+  { dedupeKey, requestHash }: Hashes,
+): Promise<AgentResponse | undefined> {
   const earlier = await responses(services)
     .where('dedupeKey', '=', dedupeKey)
     .executeTakeFirst()
     .catch((error: unknown) => {
       services.log.warn({ error }, 'could not look up an idempotency key');
-      const message = 'Tenon cannot tell whether this turn has started. Send the same request with the same key.';
+      const message =
+        'Tenon cannot tell whether this turn has started. Send the same request with the same key.';
       throw new TenonError('IDEMPOTENCY_STATE_UNAVAILABLE', message, { retryAfter: 1 });
     });
   if (!earlier) return undefined;
@@ -85,12 +102,23 @@ async function findRepeated(services: TurnServices, { dedupeKey, requestHash }: 
 }
 
 /** The fields that tie an error to its turn. */
-export function aboutResponse(response: AgentResponse): Pick<TenonError, 'responseId' | 'conversationId' | 'lookupOutcomes'> {
-  return { responseId: response.id, conversationId: response.conversation_id, lookupOutcomes: response.lookup_outcomes };
+export function aboutResponse(
+  response: AgentResponse,
+): Pick<TenonError, 'responseId' | 'conversationId' | 'lookupOutcomes'> {
+  return {
+    responseId: response.id,
+    conversationId: response.conversation_id,
+    lookupOutcomes: response.lookup_outcomes,
+  };
 }
 
 /** Starts a turn, or finds the one that this request has started already. */
-export async function startTurn(services: TurnServices, caller: Caller, body: TurnBody, sending: Sending): Promise<Started> {
+export async function startTurn(
+  services: TurnServices,
+  caller: Caller,
+  body: TurnBody,
+  sending: Sending,
+): Promise<Started> {
   const admission = await admitRequest(services, caller, body, sending.header);
   const hashes = hashesOf(services, caller, admission, body, sending.idempotencyKey);
   const retried = sending.isRetry && !hashes.dedupeKey && (await findRetried(services, hashes));

@@ -42,25 +42,41 @@ function waitsForCaller({ state }: Turn): boolean {
   return state.awaitsCaller || state.awaitingApproval.length > 0;
 }
 
-function endingOf({ state }: Turn, { maxSteps }: Toolbox, { finish, output }: ModelResult): Ending | undefined {
+function endingOf(
+  { state }: Turn,
+  { maxSteps }: Toolbox,
+  { finish, output }: ModelResult,
+): Ending | undefined {
   if (cutShort[finish]) return cutShort[finish];
   if (!output.some(({ type }) => type === 'tool_call')) return COMPLETED;
-  return state.modelCalls < maxSteps ? undefined : { status: 'incomplete', incomplete_details: { reason: 'max_steps' } };
+  return state.modelCalls < maxSteps
+    ? undefined
+    : { status: 'incomplete', incomplete_details: { reason: 'max_steps' } };
 }
 
-async function askModel(services: TurnServices, turn: Turn, toolbox: Toolbox, stop: AbortController): Promise<StepResult> {
+async function askModel(
+  services: TurnServices,
+  turn: Turn,
+  toolbox: Toolbox,
+  stop: AbortController,
+): Promise<StepResult> {
   const { state } = turn;
   const stream = new OutputStream(services, turn, (error) => stop.abort(error));
   const signal = AbortSignal.any([stop.signal, Context.current().cancellationSignal]);
-  const result = await callModel(services, turn, toolbox, { stream, signal }).catch(async (error: unknown) => {
-    await stream.end();
-    throw error;
-  });
+  const result = await callModel(services, turn, toolbox, { stream, signal }).catch(
+    async (error: unknown) => {
+      await stream.end();
+      throw error;
+    },
+  );
   const events = await stream.end(cutShort[result.finish] ? 'incomplete' : 'completed');
   state.modelCalls++;
   for (const key of Object.keys(state.usage) as (keyof Usage)[]) state.usage[key] += result.usage[key];
 
-  const entries: Entry[] = result.output.map((item, place) => ({ ...item, itemId: stream.itemIds.get(place) }));
+  const entries: Entry[] = result.output.map((item, place) => ({
+    ...item,
+    itemId: stream.itemIds.get(place),
+  }));
   const calls = entries.filter((entry) => entry.type === 'tool_call');
   state.entries.push(...entries.filter((entry) => entry.type !== 'tool_call'));
   const ending = endingOf(turn, toolbox, result);
@@ -72,7 +88,12 @@ async function askModel(services: TurnServices, turn: Turn, toolbox: Toolbox, st
   return isDone ? finishTurn(services, turn, COMPLETED, events) : commit(services, turn, events);
 }
 
-async function advance(services: TurnServices, turn: Turn, ran: CallOrder[], stop: AbortController): Promise<StepResult> {
+async function advance(
+  services: TurnServices,
+  turn: Turn,
+  ran: CallOrder[],
+  stop: AbortController,
+): Promise<StepResult> {
   if (turn.status === 'queued') {
     turn.status = 'in_progress';
     await appendEvents(services, turn, [{ type: 'response.in_progress', response: toResponse(turn) }]);
@@ -83,12 +104,18 @@ async function advance(services: TurnServices, turn: Turn, ran: CallOrder[], sto
   if (waitsForCaller(turn)) return finishTurn(services, turn, COMPLETED, []);
 
   const toolbox = await openToolbox(services, turn.request.turn, turn.state.memory);
-  if (turn.step === 0 && turn.request.approved.length > 0) return commit(services, turn, addApprovedCalls(turn, toolbox));
+  if (turn.step === 0 && turn.request.approved.length > 0)
+    return commit(services, turn, addApprovedCalls(turn, toolbox));
   return askModel(services, turn, toolbox, stop);
 }
 
 /** A provider that is busy gets a few more attempts, which Temporal spaces. Any other refusal fails the turn. */
-function retryOrFail(services: TurnServices, id: string, fence: Fence, error: TenonError): Promise<StepResult> {
+function retryOrFail(
+  services: TurnServices,
+  id: string,
+  fence: Fence,
+  error: TenonError,
+): Promise<StepResult> {
   const { code, message, retryAfter = 2 ** fence.attempt / 4 } = error;
   if (isTransient(error) && fence.attempt < PROVIDER_ATTEMPTS && retryAfter <= LONGEST_WAIT_SECONDS) {
     throw new TenonError(code, message, { retryAfter });
@@ -100,7 +127,12 @@ function retryOrFail(services: TurnServices, id: string, fence: Fence, error: Te
  * Activity: takes in the outcomes of the calls that `ran`, asks the model once, and commits what it said together
  * with the calls to run next, or with the turn's end.
  */
-export async function takeStep(services: TurnServices, id: string, step: number, ran: CallOrder[]): Promise<StepResult> {
+export async function takeStep(
+  services: TurnServices,
+  id: string,
+  step: number,
+  ran: CallOrder[],
+): Promise<StepResult> {
   const fence = { step, attempt: Context.current().info.attempt };
   using stop = abortAtEnd(services, id);
   if (fence.attempt > 1) await takeOver(services, id, fence);

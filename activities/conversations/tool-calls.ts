@@ -14,8 +14,19 @@ function unanswered({ state, outcomes }: Turn): RunningCall[] {
   return state.running.filter(({ index }) => !outcomes[index]);
 }
 
-async function answer(services: TurnServices, turn: Turn, running: RunningCall, outcome: ToolOutcome): Promise<void> {
-  await saveOutcome(services, turn, running.index, outcome, done(running.index, toMcpCall(turn, running, outcome)));
+async function answer(
+  services: TurnServices,
+  turn: Turn,
+  running: RunningCall,
+  outcome: ToolOutcome,
+): Promise<void> {
+  await saveOutcome(
+    services,
+    turn,
+    running.index,
+    outcome,
+    done(running.index, toMcpCall(turn, running, outcome)),
+  );
   turn.outcomes[running.index] = outcome;
 }
 
@@ -37,10 +48,16 @@ export async function orderCalls(services: TurnServices, turn: Turn): Promise<Ca
 }
 
 /** Gives an outcome to each call that still lacks one: an application's, or one whose activity was given up. */
-export async function collectOutcomes(services: TurnServices, turn: Turn, orders: CallOrder[]): Promise<void> {
+export async function collectOutcomes(
+  services: TurnServices,
+  turn: Turn,
+  orders: CallOrder[],
+): Promise<void> {
   for (const running of unanswered(turn)) {
     const callId = orders.find(({ index }) => index === running.index)?.applicationCallId;
-    const outcome = callId ? await readCall(services, turn.request.turn, running.call, callId) : unknownOutcome(running.call);
+    const outcome = callId
+      ? await readCall(services, turn.request.turn, running.call, callId)
+      : unknownOutcome(running.call);
     await answer(services, turn, running, outcome);
   }
 }

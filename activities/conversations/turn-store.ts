@@ -19,7 +19,10 @@ export function stopTopic(id: string): string {
 }
 
 /** Aborts when the turn ends, in whichever process. Call it before reading the turn, so that no end is missed. */
-export function abortAtEnd({ notifications, prepared }: TurnServices, id: string): AbortController & Disposable {
+export function abortAtEnd(
+  { notifications, prepared }: TurnServices,
+  id: string,
+): AbortController & Disposable {
   const controller = new AbortController();
   // A wake is only a hint: one also comes after a lost connection. If this read fails, the next write finds out.
   const check = (): void =>
@@ -64,7 +67,11 @@ interface Change {
  * A statement that changes an open turn and adds events to its log, or does neither. The row's lock numbers the
  * events. `write` gives $1 to $5.
  */
-export function writeStatement({ set, where = 'attempt = $5', rest = `select pg_notify('tenon', id) from turn` }: Change): string {
+export function writeStatement({
+  set,
+  where = 'attempt = $5',
+  rest = `select pg_notify('tenon', id) from turn`,
+}: Change): string {
   return `
     with turn as (
       update responses set event_count = event_count + $2, ${set}
@@ -106,11 +113,31 @@ const SAVE_OUTCOME = writeStatement({
   where: 'attempt >= $5 and not outcomes ? $6',
 });
 
-export function saveOutcome(services: TurnServices, turn: Turn, index: number, outcome: ToolOutcome, event: EventBody): Promise<void> {
-  return write(services, turn, SAVE_OUTCOME, [event], [index, sealJson(services.vault, turn.id, 'outcome', outcome)]);
+export function saveOutcome(
+  services: TurnServices,
+  turn: Turn,
+  index: number,
+  outcome: ToolOutcome,
+  event: EventBody,
+): Promise<void> {
+  return write(
+    services,
+    turn,
+    SAVE_OUTCOME,
+    [event],
+    [index, sealJson(services.vault, turn.id, 'outcome', outcome)],
+  );
 }
 
 /** Shuts out earlier attempts at the step. A first attempt holds it already. */
-export async function takeOver({ prepared }: TurnServices, id: string, { step, attempt }: Fence): Promise<void> {
-  await prepared('update responses set attempt = $3 where id = $1 and step = $2 and attempt < $3', [id, step, attempt]);
+export async function takeOver(
+  { prepared }: TurnServices,
+  id: string,
+  { step, attempt }: Fence,
+): Promise<void> {
+  await prepared('update responses set attempt = $3 where id = $1 and step = $2 and attempt < $3', [
+    id,
+    step,
+    attempt,
+  ]);
 }

@@ -80,7 +80,8 @@ export interface Fence {
   attempt: number;
 }
 
-export type Ending = Pick<AgentResponse, 'status'> & Partial<Pick<AgentResponse, 'error' | 'incomplete_details'>>;
+export type Ending = Pick<AgentResponse, 'status'> &
+  Partial<Pick<AgentResponse, 'error' | 'incomplete_details'>>;
 
 export interface Ended {
   ended: ResponseStatus;

@@ -25,7 +25,10 @@ export function checkUserRequest(request: ResponseRequest): void {
     else if (part.image_url && !part.image_url.startsWith('data:')) refuse("an image's address");
   }
   if (characters > turnLimits.userMessageCharacters) {
-    throw new TenonError('LIMIT_EXCEEDED', `A message may have at most ${turnLimits.userMessageCharacters} characters.`);
+    throw new TenonError(
+      'LIMIT_EXCEEDED',
+      `A message may have at most ${turnLimits.userMessageCharacters} characters.`,
+    );
   }
 }
 
@@ -42,7 +45,10 @@ export function responseForUser(response: AgentResponse): AgentResponse {
     tools: [],
     metadata: {},
     output: output.map(itemForUser),
-    error: error && SETUP_FAULT.test(error.code) ? { code: error.code, message: 'The agent could not answer.' } : error,
+    error:
+      error && SETUP_FAULT.test(error.code)
+        ? { code: error.code, message: 'The agent could not answer.' }
+        : error,
   };
 }
 

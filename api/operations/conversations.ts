@@ -1,4 +1,10 @@
-import { createConversation, deleteConversation, getConversation, listConversations, rateResponse } from '../../activities/conversations/conversations.ts';
+import {
+  createConversation,
+  deleteConversation,
+  getConversation,
+  listConversations,
+  rateResponse,
+} from '../../activities/conversations/conversations.ts';
 import type { conversationOperations } from '../../sdk/contracts/operations/conversations.ts';
 import type { Handlers } from '../handlers.ts';
 

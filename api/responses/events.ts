@@ -17,7 +17,13 @@ export function eventText(caller: Caller, { type, json }: LoggedEvent): string {
 }
 
 /** Sends a response's events as server-sent events, from the one numbered `first`. Hanging up cancels nothing. */
-export async function streamEvents(services: Services, caller: Caller, id: string, first: number, response: Response): Promise<void> {
+export async function streamEvents(
+  services: Services,
+  caller: Caller,
+  id: string,
+  first: number,
+  response: Response,
+): Promise<void> {
   const signal = abortOnClose(response);
   response.writeHead(200, {
     'content-type': 'text/event-stream; charset=utf-8',
@@ -28,7 +34,9 @@ export async function streamEvents(services: Services, caller: Caller, id: strin
   if (first > 0) response.flushHeaders();
   const keepAlive = setInterval(() => response.write(': waiting\n\n'), KEEP_ALIVE_MS);
   const send = async (events: LoggedEvent[]): Promise<void> => {
-    const frames = events.map((event) => `event: ${event.type}\ndata: ${eventText(caller, event)}\nid: ${event.number}\n\n`);
+    const frames = events.map(
+      (event) => `event: ${event.type}\ndata: ${eventText(caller, event)}\nid: ${event.number}\n\n`,
+    );
     if (!response.write(frames.join(''))) await once(response, 'drain', { signal });
   };
   await followEvents(services, id, { first, signal, send }).finally(() => clearInterval(keepAlive));

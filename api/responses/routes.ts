@@ -6,7 +6,12 @@ import { noSuchAgent } from '../../activities/agents/definitions.ts';
 import { compact } from '../../activities/conversations/compact.ts';
 import { noSuchResponse } from '../../activities/conversations/event-log.ts';
 import { stopTurn } from '../../activities/conversations/finish.ts';
-import { readResponse, requireResponse, shownTo, waitForResponse } from '../../activities/conversations/read.ts';
+import {
+  readResponse,
+  requireResponse,
+  shownTo,
+  waitForResponse,
+} from '../../activities/conversations/read.ts';
 import { aboutResponse, startTurn } from '../../activities/conversations/start.ts';
 import type { Services } from '../../activities/services.ts';
 import type { ErrorCode } from '../../sdk/contracts/error-codes.ts';
@@ -24,7 +29,11 @@ type Route = (services: Services, caller: Caller, request: Request, response: Re
 const readBody = jsonBodyReader(turnLimits.requestBytes);
 const createHeaders = z.object({ 'idempotency-key': line(255).optional() });
 const eventNumber = z.coerce.number().pipe(z.int32().min(-1).max(1e9)).optional();
-const retrieval = z.object({ stream: z.stringbool().optional(), starting_after: eventNumber, 'last-event-id': eventNumber });
+const retrieval = z.object({
+  stream: z.stringbool().optional(),
+  starting_after: eventNumber,
+  'last-event-id': eventNumber,
+});
 
 /** The `openai` package repeats most errors unless told not to, and sends no idempotency key. */
 const WORTH_RETRYING: ErrorCode[] = [
@@ -52,7 +61,10 @@ function waitForEnd(services: Services, started: AgentResponse, signal: AbortSig
     if (error instanceof TenonError || signal.aborted) throw error;
     services.log.warn({ error, responseId: started.id }, 'lost sight of a turn');
     const message = 'The turn goes on, but its result cannot be read now. Send the same request again.';
-    throw new TenonError('RESPONSE_FINALIZATION_PENDING', message, { ...aboutResponse(started), retryAfter: 1 });
+    throw new TenonError('RESPONSE_FINALIZATION_PENDING', message, {
+      ...aboutResponse(started),
+      retryAfter: 1,
+    });
   });
 }
 
@@ -86,7 +98,12 @@ async function findOwn(services: Services, caller: Caller, request: Request): Pr
   return responseId;
 }
 
-async function sendResponse(services: Services, caller: Caller, responseId: string, response: Response): Promise<void> {
+async function sendResponse(
+  services: Services,
+  caller: Caller,
+  responseId: string,
+  response: Response,
+): Promise<void> {
   const found = await readResponse(services, responseId);
   if (!found) throw noSuchResponse();
   sendJson(response, shownTo(caller, found));

@@ -6,7 +6,6 @@ import type { Caller } from '../../activities/accounts/caller.ts';
 import { followEvents, type LoggedEvent } from '../../activities/conversations/event-log.ts';
 import { startTurn } from '../../activities/conversations/start.ts';
 import type { Services } from '../../activities/services.ts';
-import { TenonError } from '../../sdk/contracts/error.ts';
 import { parseJson, parseUntrustedJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import { turnLimits } from '../../sdk/contracts/limits.ts';
 import { responseInput, type InputItem } from '../../sdk/contracts/response-input.ts';
@@ -54,7 +53,9 @@ export class SocketSession {
     if (this.#closed.signal.aborted) return;
     const requestId = randomUUID();
     const error = toPublicError(thrown, this.#services.log, requestId);
-    this.#socket.send(stringifyJson({ type: 'error', status: statusOf(error), ...errorBody(error, requestId) }));
+    this.#socket.send(
+      stringifyJson({ type: 'error', status: statusOf(error), ...errorBody(error, requestId) }),
+    );
   }
 
   async #runTurn(message: string): Promise<void> {
@@ -63,7 +64,9 @@ export class SocketSession {
     const { type: _type, ...fields } = parseInput(envelope, parseUntrustedJson(message));
     const sent = parseInput(socketRequest, fields);
     const earlier = this.#takeRemembered(sent);
-    const body = earlier ? { ...sent, ...earlier.basis, continues: earlier.id, input: [...earlier.items, ...sent.input] } : sent;
+    const body = earlier
+      ? { ...sent, ...earlier.basis, continues: earlier.id, input: [...earlier.items, ...sent.input] }
+      : sent;
     const header = (name: string): string | undefined => this.#upgrade.headers[name]?.toString();
     const { response } = await startTurn(this.#services, caller, body, { header });
 
@@ -73,7 +76,12 @@ export class SocketSession {
     const { output } = parseJson<{ response: AgentResponse }>(last.json).response;
     const { tenant_id, end_user, previous_response_id } = body;
     const items = [...body.input, ...responseInput.parse(output)];
-    this.#remembered = { id: response.id, basis: { tenant_id, end_user, previous_response_id }, items, characters };
+    this.#remembered = {
+      id: response.id,
+      basis: { tenant_id, end_user, previous_response_id },
+      items,
+      characters,
+    };
   }
 
   /** It is forgotten at once, so a continuation that fails cannot be tried again. */

@@ -28,7 +28,9 @@ function serve(services: Services, socket: WebSocket, upgrade: IncomingMessage):
   let waiting = 0;
   socket.on('message', (data) => {
     if (waiting > MOST_WAITING) {
-      return session.sendError(new TenonError('LIMIT_EXCEEDED', `At most ${MOST_WAITING} turns may wait on one connection.`));
+      return session.sendError(
+        new TenonError('LIMIT_EXCEEDED', `At most ${MOST_WAITING} turns may wait on one connection.`),
+      );
     }
     waiting++;
     queue = queue.then(() => session.receive(String(data))).finally(() => waiting--);

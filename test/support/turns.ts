@@ -68,13 +68,18 @@ export function turnsAt({ url, ownerKey }: { url: string; ownerKey: string }, mo
       expect(response.error).toBeNull();
       return response;
     },
-    stream: async (body: object, sending?: Sending) => eventsOf(await post({ ...body, stream: true }, sending)),
+    stream: async (body: object, sending?: Sending) =>
+      eventsOf(await post({ ...body, stream: true }, sending)),
     resume: async (id: string, after = -1, sending?: Sending) =>
       eventsOf(await send(`/${id}?stream=true&starting_after=${after}`, undefined, sending)),
     /** The status and error of a request that must be refused. */
     async refusal(body: object, sending?: Sending) {
       const reply = await post(body, sending);
-      return { status: reply.status, shouldRetry: reply.headers.get('x-should-retry'), ...(await reply.json()).error };
+      return {
+        status: reply.status,
+        shouldRetry: reply.headers.get('x-should-retry'),
+        ...(await reply.json()).error,
+      };
     },
   };
 }

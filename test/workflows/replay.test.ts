@@ -21,13 +21,20 @@ async function replay(chosen: typeof histories) {
 
 test('every workflow has a saved history', () => {
   const index = readFileSync(join(import.meta.dirname, '../../workflows/index.ts'), 'utf8');
-  const exported = Array.from(index.matchAll(/export \{([^}]*)\}/g), ([, names]) => names!.match(/\w+/g)!).flat();
-  const saved = histories.map(({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name);
+  const exported = Array.from(index.matchAll(/export \{([^}]*)\}/g), ([, names]) =>
+    names!.match(/\w+/g)!,
+  ).flat();
+  const saved = histories.map(
+    ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name,
+  );
   expect(new Set(saved)).toEqual(new Set(exported));
 });
 
 test('saved histories replay, and one whose steps differ does not', async () => {
   const turn = histories.find(({ workflowId }) => workflowId === 'responseTurn-tools')!;
-  const altered = { workflowId: 'altered', history: JSON.parse(JSON.stringify(turn.history).replaceAll('callTool', 'other')) };
+  const altered = {
+    workflowId: 'altered',
+    history: JSON.parse(JSON.stringify(turn.history).replaceAll('callTool', 'other')),
+  };
   expect(await replay([...histories, altered])).toEqual({ altered: 'DeterminismViolationError' });
 });

@@ -10,7 +10,10 @@ const OF_THIS_MACHINE = ['identity', 'workerVersion', 'binaryChecksum', 'deploym
 
 const [workflow, name, givenId] = process.argv.slice(2);
 const { TEST_TEMPORAL_ADDRESS, TEMPORAL_ADDRESS } = process.env;
-const { client, close } = connectClient({ ...process.env, TEMPORAL_ADDRESS: TEST_TEMPORAL_ADDRESS ?? TEMPORAL_ADDRESS });
+const { client, close } = connectClient({
+  ...process.env,
+  TEMPORAL_ADDRESS: TEST_TEMPORAL_ADDRESS ?? TEMPORAL_ADDRESS,
+});
 
 async function findLatest() {
   const query = `WorkflowType = "${workflow}" and ExecutionStatus = "Completed"`;
@@ -23,5 +26,8 @@ const saved = JSON.parse(historyToJSON(history), (key, value) => {
   if (OF_THIS_MACHINE.includes(key)) return undefined;
   return key === 'taskQueue' ? { name: 'tenon' } : value;
 });
-await writeFile(join(import.meta.dirname, 'histories', `${workflow}-${name}.json`), `${JSON.stringify(saved)}\n`);
+await writeFile(
+  join(import.meta.dirname, 'histories', `${workflow}-${name}.json`),
+  `${JSON.stringify(saved)}\n`,
+);
 await close();

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nextCut, pairCalls, prune, userText } from '../../../activities/conversations/history.ts';
 import type { Entry } from '../../../activities/conversations/types.ts';
@@ -17,7 +17,13 @@ test('a result that comes after a new message moves up to its call', () => {
 });
 
 test('a provider that reuses a call id gets each call its own result', () => {
-  const paired = pairCalls([call('a'), result('a', 'first'), userText('Again'), call('a'), result('a', 'second')]);
+  const paired = pairCalls([
+    call('a'),
+    result('a', 'first'),
+    userText('Again'),
+    call('a'),
+    result('a', 'second'),
+  ]);
   expect(paired.slice(0, 2)).toEqual([call('a'), result('a', 'first')]);
   const { callId } = paired[3] as { callId: string };
   expect(callId).not.toBe('a');

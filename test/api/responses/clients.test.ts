@@ -20,7 +20,8 @@ afterAll(agent.stop);
 beforeEach(agent.reset);
 
 const weather = { type: 'function', name: 'weather', parameters: { type: 'object' }, strict: false } as const;
-const shownToModel = () => model.requests.at(-1)!.entries.map((entry) => ('text' in entry ? entry.text : entry.type));
+const shownToModel = () =>
+  model.requests.at(-1)!.entries.map((entry) => ('text' in entry ? entry.text : entry.type));
 
 describe('the openai package', () => {
   test('streams a turn with a server tool, retrieves it and replays it', async () => {
@@ -28,15 +29,31 @@ describe('the openai package', () => {
     const final = await openai.responses.stream({ model: agentId, input: 'Stock?' }).finalResponse();
     expect(final.output_text).toContain('"did":"read"');
     expect((await openai.responses.retrieve(final.id)).output_text).toBe(final.output_text);
-    const replayed = await openai.responses.stream({ response_id: final.id, starting_after: 3 }).finalResponse();
+    const replayed = await openai.responses
+      .stream({ response_id: final.id, starting_after: 3 })
+      .finalResponse();
     expect(replayed.output_text).toBe(final.output_text);
   });
 
   test("runs the caller's function beside a server tool, through previous_response_id", async () => {
-    const first = await openai.responses.create({ model: agentId, input: 'use weather read', tools: [weather] });
-    expect(first.output).toMatchObject([{ type: 'function_call', name: 'weather' }, { type: 'mcp_call', status: 'completed' }]);
-    const input = [{ type: 'function_call_output' as const, call_id: first.output[0].call_id, output: 'Sunny' }];
-    const second = await openai.responses.create({ model: agentId, previous_response_id: first.id, input, tools: [weather] });
+    const first = await openai.responses.create({
+      model: agentId,
+      input: 'use weather read',
+      tools: [weather],
+    });
+    expect(first.output).toMatchObject([
+      { type: 'function_call', name: 'weather' },
+      { type: 'mcp_call', status: 'completed' },
+    ]);
+    const input = [
+      { type: 'function_call_output' as const, call_id: first.output[0].call_id, output: 'Sunny' },
+    ];
+    const second = await openai.responses.create({
+      model: agentId,
+      previous_response_id: first.id,
+      input,
+      tools: [weather],
+    });
     expect(second.output_text).toMatch(/Sunny \| .*read/);
     expect(second.previous_response_id).toBe(first.id);
   });
@@ -60,14 +77,23 @@ describe('the openai package', () => {
     const [, request] = await send();
     await send({ type: 'mcp_approval_response', approval_request_id: request.id, approve: true });
     await send({ role: 'user', content: 'Thanks' });
-    expect(shownToModel().slice(-6)).toEqual(['Order a pen', 'reasoning', 'call', 'result', expect.stringContaining('write'), 'Thanks']);
+    expect(shownToModel().slice(-6)).toEqual([
+      'Order a pen',
+      'reasoning',
+      'call',
+      'result',
+      expect.stringContaining('write'),
+      'Thanks',
+    ]);
     expect(agent.writes()).toHaveLength(1);
   });
 
   test('parses structured output', async () => {
     model.queue.push('{"count":3}');
     const text = { format: zodTextFormat(z.object({ count: z.number() }), 'stock') };
-    expect((await openai.responses.parse({ model: agentId, input: 'Count', text })).output_parsed).toEqual({ count: 3 });
+    expect((await openai.responses.parse({ model: agentId, input: 'Count', text })).output_parsed).toEqual({
+      count: 3,
+    });
     expect(model.requests[0]!.body.text).toMatchObject({ format: { type: 'json_schema', name: 'stock' } });
   });
 
@@ -86,10 +112,16 @@ describe('the openai package', () => {
       if (losses-- > 0) throw new TypeError('The connection was lost.');
       return reply;
     };
-    await new OpenAI({ baseURL, apiKey, fetch: lossy }).responses.create({ model: agentId, input: 'Only once' });
+    await new OpenAI({ baseURL, apiKey, fetch: lossy }).responses.create({
+      model: agentId,
+      input: 'Only once',
+    });
     expect(model.requests).toHaveLength(1);
     model.queue.push({ error: { status: 400 } });
-    await expect(openai.responses.create({ model: agentId, input: 'Fail' })).rejects.toMatchObject({ status: 502, code: 'PROVIDER_REJECTED' });
+    await expect(openai.responses.create({ model: agentId, input: 'Fail' })).rejects.toMatchObject({
+      status: 502,
+      code: 'PROVIDER_REJECTED',
+    });
   });
 
   test('lists agents as models', async () => {
@@ -99,7 +131,10 @@ describe('the openai package', () => {
 
   test('compacts a history, and goes on from the summary', async () => {
     model.queue.push('They chose Tuesday.');
-    const history = [{ role: 'system' as const, content: 'Be brief' }, { role: 'user' as const, content: 'A long talk' }];
+    const history = [
+      { role: 'system' as const, content: 'Be brief' },
+      { role: 'user' as const, content: 'A long talk' },
+    ];
     const { output } = await openai.responses.compact({ model: agentId, input: history });
     expect(JSON.stringify(output)).not.toContain('Tuesday');
     await openai.responses.create({ model: agentId, input: [...output, { role: 'user', content: 'When?' }] });
@@ -108,22 +143,40 @@ describe('the openai package', () => {
 });
 
 test("Vercel's AI SDK streams a turn with its own tool and a server tool, and goes on from it", async () => {
-  const tools = { weather: tool({ inputSchema: z.object({ item: z.string() }), execute: async () => 'Sunny' }) };
-  const settings = { model: createOpenAI({ baseURL, apiKey }).responses(agentId), tools, stopWhen: stepCountIs(3) };
+  const tools = {
+    weather: tool({ inputSchema: z.object({ item: z.string() }), execute: async () => 'Sunny' }),
+  };
+  const settings = {
+    model: createOpenAI({ baseURL, apiKey }).responses(agentId),
+    tools,
+    stopWhen: stepCountIs(3),
+  };
   const messages = [{ role: 'user' as const, content: 'use weather read' }];
   const first = streamText({ ...settings, messages });
   expect((await Array.fromAsync(first.textStream)).join('')).toMatch(/Sunny.*read|read.*Sunny/);
 
   const history = (await first.steps).flatMap((step) => step.response.messages);
-  const second = streamText({ ...settings, messages: [...messages, ...history, { role: 'user', content: 'Thanks' }] });
+  const second = streamText({
+    ...settings,
+    messages: [...messages, ...history, { role: 'user', content: 'Thanks' }],
+  });
   expect(await second.text).toBe('You said: Thanks');
   expect(shownToModel().at(-2)).toContain('Sunny');
 });
 
 test("OpenAI's Agents SDK streams a turn with its own tool and a server tool", async () => {
-  const tools = [agentTool({ name: 'weather', description: 'The weather', parameters: z.object({ item: z.string() }), execute: () => 'Sunny' })];
+  const tools = [
+    agentTool({
+      name: 'weather',
+      description: 'The weather',
+      parameters: z.object({ item: z.string() }),
+      execute: () => 'Sunny',
+    }),
+  ];
   const assistant = new Agent({ name: 'Assistant', model: new OpenAIResponsesModel(openai, agentId), tools });
-  const run = await new Runner({ tracingDisabled: true }).run(assistant, 'use weather read', { stream: true });
+  const run = await new Runner({ tracingDisabled: true }).run(assistant, 'use weather read', {
+    stream: true,
+  });
   const text = (await Array.fromAsync(run.toTextStream())).join('');
   await run.completed;
   expect(text).toMatch(/Sunny.*"did":"read"|"did":"read".*Sunny/);
@@ -141,7 +194,8 @@ test("Tenon's own client keeps a conversation at the agent's address", async () 
 });
 
 describe('WebSocket mode', () => {
-  const open = (token: string) => new WebSocket(`${baseURL}/responses`, { headers: { authorization: `Bearer ${token}` } });
+  const open = (token: string) =>
+    new WebSocket(`${baseURL}/responses`, { headers: { authorization: `Bearer ${token}` } });
 
   async function connect(token = apiKey) {
     const socket = open(token);
@@ -155,13 +209,18 @@ describe('WebSocket mode', () => {
       socket.send(text);
       return new Promise((resolve) => waiting.push(resolve));
     };
-    const send = (fields: object) => sendText(JSON.stringify({ type: 'response.create', model: agentId, store: false, ...fields }));
+    const send = (fields: object) =>
+      sendText(JSON.stringify({ type: 'response.create', model: agentId, store: false, ...fields }));
     return { send, sendText, [Symbol.dispose]: () => socket.close() };
   }
 
   test('runs messages in order, and outlives a bad one', async () => {
     using socket = await connect();
-    const [one, bad, two] = await Promise.all([socket.send({ input: 'One' }), socket.sendText('{'), socket.send({ input: 'Two' })]);
+    const [one, bad, two] = await Promise.all([
+      socket.send({ input: 'One' }),
+      socket.sendText('{'),
+      socket.send({ input: 'Two' }),
+    ]);
     expect([textOf(one.response), textOf(two.response)]).toEqual(['You said: One', 'You said: Two']);
     expect(bad).toMatchObject({ type: 'error', status: 400, error: { code: 'INVALID_JSON' } });
   });

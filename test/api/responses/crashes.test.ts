@@ -10,10 +10,17 @@ const remotes = await startRemotes();
 const { model, api } = remotes;
 const { environment, drop } = await createInstallation(remotes.settings);
 const first = await spawnTenon('api', environment);
-const processes = [first, ...(await Promise.all([spawnTenon('api', environment), spawnTenon('worker', environment)]))];
+const processes = [
+  first,
+  ...(await Promise.all([spawnTenon('api', environment), spawnTenon('worker', environment)])),
+];
 const [, tenon, worker] = processes as [unknown, typeof first, typeof first];
 const { implementationId } = await publishTool(tenon.owner);
-const actions = ['read', 'write'].map((resource) => ({ implementationId, resource, approval: 'never' as const }));
+const actions = ['read', 'write'].map((resource) => ({
+  implementationId,
+  resource,
+  approval: 'never' as const,
+}));
 
 afterAll(async () => {
   await Promise.all(processes.map((running) => running.kill()));
@@ -30,10 +37,15 @@ test('a turn goes on when its API process is killed, and another serves the rest
     yield 'and after.';
   };
   model.queue.push({ text: text() });
-  const seen = await readUntil(await turnsAt(first, agentId).stream({ input: 'Hi' }), 'response.output_text.delta');
+  const seen = await readUntil(
+    await turnsAt(first, agentId).stream({ input: 'Hi' }),
+    'response.output_text.delta',
+  );
   await first.kill();
   killed.resolve();
-  const rest = await Array.fromAsync(await turnsAt(tenon, agentId).resume(seen[0].response.id, seen.length - 1));
+  const rest = await Array.fromAsync(
+    await turnsAt(tenon, agentId).resume(seen[0].response.id, seen.length - 1),
+  );
   expect(rest[0]).toMatchObject({ sequence_number: seen.length, delta: 'and after.' });
   expect(textOf(rest.at(-1).response)).toBe('Before, and after.');
 });
@@ -47,21 +59,28 @@ test('turns at every stage carry on when their worker is killed, with one answer
   const stalls = (input: string, stage: string) => isAlive && input.startsWith(stage) && !!stalled.add(input);
   model.script = ({ prompt, results }) => {
     if (stalls(prompt, 'silent')) return { after: 'hang' };
-    if (results.length > 0) return stalls(prompt, 'answering') ? { text: 'Half an ans', after: 'hang' } : 'The answer.';
+    if (results.length > 0)
+      return stalls(prompt, 'answering') ? { text: 'Half an ans', after: 'hang' } : 'The answer.';
     return { toolCalls: [{ name: prompt.startsWith('reading') ? 'read' : 'write', arguments: { prompt } }] };
   };
   api.answer = ({ url, body }) => {
-    const isStalled = body ? stalls(JSON.parse(body).prompt, 'writing') : stalls(url.searchParams.get('prompt')!, 'reading');
+    const isStalled = body
+      ? stalls(JSON.parse(body).prompt, 'writing')
+      : stalls(url.searchParams.get('prompt')!, 'reading');
     return isStalled ? undefined : { done: true };
   };
   api.requests.length = 0;
 
-  const agents = await Promise.all(protocols.map((protocol) => publishAgent(tenon.owner, { actions, model: `${protocol}:scripted` })));
+  const agents = await Promise.all(
+    protocols.map((protocol) => publishAgent(tenon.owner, { actions, model: `${protocol}:scripted` })),
+  );
   const halves = new Set<string>();
   const turns = ['silent', 'reading', 'writing', 'answering'].flatMap((stage) =>
     agents.map((agentId) => {
       const input = `${stage} ${agentId}`;
-      const stream = openai.responses.stream({ model: agentId, input }).on('response.output_text.delta', () => halves.add(input));
+      const stream = openai.responses
+        .stream({ model: agentId, input })
+        .on('response.output_text.delta', () => halves.add(input));
       return { stage, input, ended: stream.finalResponse() };
     }),
   );
@@ -77,6 +96,8 @@ test('turns at every stage carry on when their worker is killed, with one answer
     expect([status, output_text]).toEqual(['completed', 'The answer.']);
     const error = stage === 'writing' ? { code: 'OUTCOME_UNKNOWN' } : null;
     expect(output).toMatchObject([{ type: 'mcp_call', error }, { type: 'message' }]);
-    expect(remotes.writes().filter(({ body }) => body.includes(input))).toHaveLength(stage === 'reading' ? 0 : 1);
+    expect(remotes.writes().filter(({ body }) => body.includes(input))).toHaveLength(
+      stage === 'reading' ? 0 : 1,
+    );
   }
 });

@@ -38,7 +38,13 @@ describe.each(protocols)('with %s', (protocol) => {
     expect(events.map((event) => event.sequence_number)).toEqual([...events.keys()]);
     const { type, response } = events.at(-1);
     expect(type).toBe('response.completed');
-    expect(response.output.map((item) => item.type)).toEqual(['reasoning', 'message', 'mcp_call', 'mcp_call', 'message']);
+    expect(response.output.map((item) => item.type)).toEqual([
+      'reasoning',
+      'message',
+      'mcp_call',
+      'mcp_call',
+      'message',
+    ]);
     expect(textOf(response)).toMatch(/^One moment. Results: .*7.* \| .*7/);
     const deltas = events.filter((event) => event.type === 'response.output_text.delta');
     expect(deltas.map(({ delta }) => delta).join('')).toBe(textOf(response));
@@ -63,7 +69,10 @@ describe.each(protocols)('with %s', (protocol) => {
     isSeen.resolve();
     const rest = await Array.fromAsync(events);
     const closed = rest.filter((event) => event.type === 'response.output_item.done');
-    expect(closed.map(({ output_index, item }) => [output_index, item.status])).toEqual([[0, 'incomplete'], [1, 'completed']]);
+    expect(closed.map(({ output_index, item }) => [output_index, item.status])).toEqual([
+      [0, 'incomplete'],
+      [1, 'completed'],
+    ]);
     expect(textOf(rest.at(-1).response)).toBe('Whole');
   });
 
@@ -71,12 +80,19 @@ describe.each(protocols)('with %s', (protocol) => {
     const agentId = await publish();
     const { events, response, cancel } = await hangingTurn({ model: agentId });
     const next = { model: agentId, conversation_id: response.conversation_id, input: 'Next' };
-    expect(await refusal(next)).toMatchObject({ status: 409, code: 'CONVERSATION_BUSY', shouldRetry: 'false' });
+    expect(await refusal(next)).toMatchObject({
+      status: 409,
+      code: 'CONVERSATION_BUSY',
+      shouldRetry: 'false',
+    });
 
     const cancelled = await (await cancel()).json();
     await model.requests[0]!.closed;
     expect(cancelled).toMatchObject({ status: 'cancelled', output: [{ status: 'incomplete' }] });
-    expect((await Array.fromAsync(events)).at(-1)).toMatchObject({ type: 'response.incomplete', response: cancelled });
+    expect((await Array.fromAsync(events)).at(-1)).toMatchObject({
+      type: 'response.incomplete',
+      response: cancelled,
+    });
     expect(await (await cancel()).json()).toEqual(cancelled);
     expect(textOf(await create(next))).toBe('You said: Next');
   });
@@ -94,7 +110,9 @@ test('a stream resumes from any event, and hanging up cancels nothing', async ()
   for (const after of all.keys()) {
     expect(await Array.fromAsync(await agent.resume(response.id, after))).toEqual(all.slice(after + 1));
   }
-  const resumed = await agent.send(`/${response.id}?stream=true`, undefined, { headers: { 'last-event-id': '2' } });
+  const resumed = await agent.send(`/${response.id}?stream=true`, undefined, {
+    headers: { 'last-event-id': '2' },
+  });
   expect(resumed.headers.get('x-accel-buffering')).toBe('no');
   expect(await Array.fromAsync(eventsOf(resumed))).toEqual(all.slice(3));
 });
@@ -102,11 +120,16 @@ test('a stream resumes from any event, and hanging up cancels nothing', async ()
 describe('idempotency', () => {
   test('a key gives one turn however often it is sent, and belongs to one body and one user', async () => {
     const streams = await Promise.all([1, 2, 3, 4].map(() => stream({ input: 'Once' }, keyed('k1'))));
-    const ends = await Promise.all(streams.map(async (events) => (await Array.fromAsync(events)).at(-1).response));
+    const ends = await Promise.all(
+      streams.map(async (events) => (await Array.fromAsync(events)).at(-1).response),
+    );
     const repeated = await create({ input: 'Once' }, keyed('k1'));
     expect(ends).toEqual(Array(4).fill(repeated));
     expect(model.requests).toHaveLength(1);
-    expect(await refusal({ input: 'Twice' }, keyed('k1'))).toMatchObject({ status: 409, code: 'IDEMPOTENCY_CONFLICT' });
+    expect(await refusal({ input: 'Twice' }, keyed('k1'))).toMatchObject({
+      status: 409,
+      code: 'IDEMPOTENCY_CONFLICT',
+    });
     expect((await create({ input: 'Once', end_user: { id: 'bob' } }, keyed('k1'))).id).not.toBe(repeated.id);
   });
 
@@ -119,20 +142,32 @@ describe('idempotency', () => {
   });
 
   test('a failed key stays failed, with its lookups, and runs nothing again', async () => {
-    const actions = [{ implementationId: agent.tool.implementationId, resource: 'read', cards: { title: 'name' } }];
+    const actions = [
+      { implementationId: agent.tool.implementationId, resource: 'read', cards: { title: 'name' } },
+    ];
     const body = { model: await publishAgent(tenon.owner, { actions }), input: 'use read' };
     api.answer = () => [{ name: 'Pen' }];
     model.queue.push(model.script, { error: { status: 400 } });
     const lookupOutcomes = [{ returned_count: 1, cards: [{ title: 'Pen' }] }];
-    expect(await refusal(body, keyed('k3'))).toMatchObject({ code: 'PROVIDER_REJECTED', shouldRetry: 'false', lookupOutcomes });
-    expect(await refusal(body, keyed('k3'))).toMatchObject({ status: 409, code: 'IDEMPOTENT_RESPONSE_FAILED', lookupOutcomes });
+    expect(await refusal(body, keyed('k3'))).toMatchObject({
+      code: 'PROVIDER_REJECTED',
+      shouldRetry: 'false',
+      lookupOutcomes,
+    });
+    expect(await refusal(body, keyed('k3'))).toMatchObject({
+      status: 409,
+      code: 'IDEMPOTENT_RESPONSE_FAILED',
+      lookupOutcomes,
+    });
     expect([model.requests.length, api.requests.length]).toEqual([2, 1]);
   });
 
   test('of turns that start at once in a conversation, one runs', async () => {
     const { conversation_id } = await create({ input: 'Hi' });
     model.queue.push({ after: 'hang' });
-    const replies = await Promise.all(['a', 'b', 'c', 'd'].map((input) => agent.post({ conversation_id, input, background: true })));
+    const replies = await Promise.all(
+      ['a', 'b', 'c', 'd'].map((input) => agent.post({ conversation_id, input, background: true })),
+    );
     expect(replies.map(({ status }) => status).toSorted()).toEqual([200, 409, 409, 409]);
     await expect.poll(() => model.requests).toHaveLength(2);
     await tenon.owner.conversations.delete({ conversationId: conversation_id });
@@ -172,7 +207,11 @@ describe('limits', () => {
   });
 
   test('a long conversation loses its oldest turns, and more if the model has no room', async () => {
-    const { id: conversation_id } = await tenon.owner.conversations.create({ agentId: agent.agentId, tenantId: 'acme', endUser: { id: 'ada' } });
+    const { id: conversation_id } = await tenon.owner.conversations.create({
+      agentId: agent.agentId,
+      tenantId: 'acme',
+      endUser: { id: 'ada' },
+    });
     const shownTurns = () => model.requests.at(-1)!.raw.match(/turn\d/g);
     for (const turn of [1, 2, 3, 4, 5]) {
       model.queue.push({ toolCalls: [{ name: 'read' }] }, 'Noted');
@@ -222,14 +261,20 @@ describe('what is kept', () => {
     expect(failure.message).not.toContain('private');
     expect(model.requests[2]!.raw).toContain(PIXEL);
 
-    await tenon.services.temporal.workflow.getHandle(failure.responseId).result().catch(() => {});
+    await tenon.services.temporal.workflow
+      .getHandle(failure.responseId)
+      .result()
+      .catch(() => {});
     const history = await historyText(tenon.services, [failure.responseId]);
     expect(history).toContain('PROVIDER_REJECTED');
     const neverKept = [end_user.id, 'delegated-token-72', PIXEL, token];
-    for (const text of ['private-', API_SECRET, model.apiKey, ...neverKept]) expect(history).not.toContain(text);
+    for (const text of ['private-', API_SECRET, model.apiKey, ...neverKept])
+      expect(history).not.toContain(text);
     for (const text of neverKept) expect(await tablesHolding(tenon.services.db, text)).toEqual([]);
     const { turns } = await tenon.client(token).conversations.get({ conversationId: failure.conversationId });
-    expect(turns[0]!.input[0]).toMatchObject({ content: [input[0], { filename: 'plan.png', width: 1, bytes: 70 }] });
+    expect(turns[0]!.input[0]).toMatchObject({
+      content: [input[0], { filename: 'plan.png', width: 1, bytes: 70 }],
+    });
   });
 
   test('a turn with store: false leaves nothing to read', async () => {
@@ -242,7 +287,10 @@ describe('what is kept', () => {
   test('a turn whose workflow is terminated fails, and frees its conversation', async () => {
     const { events, response } = await hangingTurn();
     await tenon.services.temporal.workflow.getHandle(response.id).terminate();
-    expect((await Array.fromAsync(events)).at(-1).response).toMatchObject({ error: { code: 'RESPONSE_INTERRUPTED' }, output: [] });
+    expect((await Array.fromAsync(events)).at(-1).response).toMatchObject({
+      error: { code: 'RESPONSE_INTERRUPTED' },
+      output: [],
+    });
     await create({ conversation_id: response.conversation_id, input: 'Again' });
   });
 });
