@@ -2,6 +2,7 @@ import type { operations } from '../../sdk/contracts/operations.ts';
 import type { Handlers } from '../handlers.ts';
 import { accountHandlers } from './accounts.ts';
 import { agentHandlers } from './agents.ts';
+import { conversationHandlers } from './conversations.ts';
 import { memberHandlers } from './members.ts';
 import { modelHandlers } from './models.ts';
 import { authoringHandlers } from './authoring.ts';
@@ -14,6 +15,7 @@ export const handlers: Handlers<typeof operations> = {
   ...openapiHandlers,
   ...implementationHandlers,
   ...agentHandlers,
+  ...conversationHandlers,
   ...memberHandlers,
   ...modelHandlers,
 };

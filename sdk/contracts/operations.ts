@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { accountOperations } from './operations/accounts.ts';
 import { agentOperations } from './operations/agents.ts';
+import { conversationOperations } from './operations/conversations.ts';
 import { memberOperations } from './operations/members.ts';
 import { modelOperations } from './operations/models.ts';
 import { authoringOperations } from './operations/authoring.ts';
@@ -14,6 +15,7 @@ export const operations = {
   ...openapiOperations,
   ...implementationOperations,
   ...agentOperations,
+  ...conversationOperations,
   ...memberOperations,
   ...modelOperations,
 };
