@@ -38,7 +38,7 @@ function sendPage(name: string): RequestHandler {
 /** Tenon's own pages, and their files, whose names change with their content. */
 export function pageRoutes(): Router {
   const router = Router();
-  for (const [name, paths] of Object.entries({ setup: ['/setup'] })) {
+  for (const [name, paths] of Object.entries({ setup: ['/setup'], connect: ['/connect'] })) {
     router.use(
       `/pages/${name}/assets`,
       express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }),

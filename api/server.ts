@@ -8,6 +8,7 @@ import { TenonError } from '../sdk/contracts/error.ts';
 import { sendJson } from './body.ts';
 import { allowCrossOrigin } from './cross-origin.ts';
 import { answerErrors } from './errors.ts';
+import { oauthRoutes } from './oauth-routes.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { pageRoutes } from './pages.ts';
@@ -34,6 +35,7 @@ function createApp(services: Services): Express {
   app.use(widgetRoutes());
 
   app.use(signInRoutes(services));
+  app.use(oauthRoutes(services));
   app.use(pageRoutes());
 
   app.get('/healthz', (_request, response) => sendJson(response, { ok: true }));

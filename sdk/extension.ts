@@ -69,4 +69,16 @@ export class Extension extends ExtensionScope {
     setup: this.method('connections/setup'),
     delete: this.method('connections/delete'),
   };
+
+  /** OAuth grants: the tenant's own, and under `users` those of its end users. */
+  readonly oauth = {
+    status: this.method('oauth/status'),
+    connectLink: this.method('oauth/connect-link'),
+    disconnect: this.method('oauth/disconnect'),
+    users: {
+      status: this.method('oauth/users/status'),
+      connectLink: this.method('oauth/users/connect-link'),
+      disconnect: this.method('oauth/users/disconnect'),
+    },
+  };
 }

@@ -20,6 +20,7 @@ export interface StoredGrant {
   id: string;
   sealed: string | null;
   expired: boolean;
+  refused: boolean;
   /** Undefined once it is dead. */
   grant?: Grant;
 }
@@ -27,13 +28,14 @@ export interface StoredGrant {
 export interface GrantValues {
   sealed: string | null;
   expiresAt: RawBuilder<Date> | null;
+  refused: boolean;
   leaseUntil: null;
 }
 
-export const DEAD: GrantValues = { sealed: null, expiresAt: null, leaseUntil: null };
+export const DEAD: GrantValues = { sealed: null, expiresAt: null, refused: false, leaseUntil: null };
 
 const FIND_GRANT =
-  'select id, sealed, coalesce(expires_at <= now(), false) as expired from oauth_grants where id = $1';
+  'select id, sealed, refused, coalesce(expires_at <= now(), false) as expired from oauth_grants where id = $1';
 
 export async function findGrant(
   { prepared, vault }: GatewayServices,
@@ -53,6 +55,7 @@ export function sealGrant(
   return {
     sealed: vault.seal(JSON.stringify(grant), { owner: id, field: 'grant' }),
     expiresAt: lifetime === null ? null : sql`now() + make_interval(secs => ${lifetime})`,
+    refused: false,
     leaseUntil: null,
   };
 }

@@ -97,9 +97,12 @@ export function grantToken(
   async function attempt(): Promise<string | undefined> {
     const stored = await findGrant(services, slot.id);
     if (!isUsable(stored, slot)) throw connectionRequired(flow, stored !== undefined);
-    if (!stored.expired && stored.grant.accessToken !== refused) return stored.grant.accessToken;
-    // It may be this one endpoint that refuses it, so the grant stays. Connecting again replaces it.
-    if (!stored.grant.refreshToken) throw connectionRequired(flow, true);
+    const { accessToken, refreshToken } = stored.grant;
+    const isRefused = accessToken === refused;
+    // A 401 may pass, so a token that cannot be refreshed is only marked, and the next run tries it again.
+    if (!refreshToken && stored.refused !== isRefused) await updateGrant(services.db, stored, { refused: isRefused });
+    if (!stored.expired && !isRefused) return accessToken;
+    if (!refreshToken) throw connectionRequired(flow, true);
     return (await leaseGrant(services.db, stored)) ? refresh(context, slot, stored) : undefined;
   }
   return watch(services.notifications, `grant:${slot.id}`, attempt, { signal });

@@ -16,6 +16,7 @@ declare module '../../infra/database/database.ts' {
       key: string;
       sealed: string | null;
       expiresAt: Date | null;
+      refused: Generated<boolean>;
       leaseUntil: Generated<Date | null>;
     };
     connectLinks: Owner & { id: string; sealed: string; expiresAt: Date };

@@ -7,6 +7,7 @@ import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { audit, type Actor } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { ensureTenant } from '../accounts/tenants.ts';
+import { forgetTokens } from '../gateway/cleanup.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
 import { summarise } from './drafts.ts';
 import { findVisible, isConnection, requireRevision, type Target } from './find.ts';
@@ -124,6 +125,7 @@ export function deleteConnection(
       .where('implementationId', '=', implementationId)
       .where('tenantId', '=', tenantId)
       .executeTakeFirst();
+    await forgetTokens(transaction, implementationId, tenantId);
     if (numUpdatedRows > 0n) {
       await audit(transaction, caller, {
         action: 'connection.deleted',

@@ -2,7 +2,6 @@ import { sql } from 'kysely';
 import type { Platform } from '../../infra/platform.ts';
 import { deliver, enqueue } from '../../infra/temporal/outbox.ts';
 import type { Sweep } from '../../infra/temporal/sweeper.ts';
-import type { SetupStatus } from '../../sdk/contracts/draft.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { audit } from '../accounts/audit.ts';
@@ -13,6 +12,7 @@ import type { GatewayServices } from '../gateway/session-types.ts';
 import { saveConnection } from './connections.ts';
 import { configuredDraft, saveDraftSetup } from './drafts.ts';
 import { findDraft, type Target } from './find.ts';
+import { setupConnectLinks } from './oauth.ts';
 import { statusOf } from './setup-state.ts';
 import { findSetupTarget } from './setup-target.ts';
 import { merged } from './setup-values.ts';
@@ -102,7 +102,7 @@ export async function saveSetupPage(
   services: GatewayServices,
   caller: Caller,
   values: Input<'setup-page/save'>,
-): Promise<{ setup: SetupStatus }> {
+): Promise<Output<'setup-page/save'>> {
   const target = targetOf(caller);
   const saving = services.db.transaction().execute(async (transaction) => {
     if (!(await spendToken(transaction, caller.id))) {
@@ -122,7 +122,11 @@ export async function saveSetupPage(
   });
   const { letter, setup } = await saving.catch(explainStale);
   await deliver(services, letter);
-  return { setup };
+  const { configured } = await findSetupTarget(services.db, caller.accountId, {
+    ...target,
+    expectedRevision: undefined,
+  });
+  return { setup, connectLinks: await setupConnectLinks(services, configured) };
 }
 
 /** An activity, and what becomes of a link whose workflow an operator terminates. */

@@ -4,6 +4,7 @@ import { accountHandlers } from './accounts.ts';
 import { agentHandlers } from './agents.ts';
 import { conversationHandlers } from './conversations.ts';
 import { memberHandlers } from './members.ts';
+import { oauthHandlers } from './oauth.ts';
 import { modelHandlers } from './models.ts';
 import { authoringHandlers } from './authoring.ts';
 import { implementationHandlers } from './implementations.ts';
@@ -18,4 +19,5 @@ export const handlers: Handlers<typeof operations> = {
   ...conversationHandlers,
   ...memberHandlers,
   ...modelHandlers,
+  ...oauthHandlers,
 };

@@ -3,6 +3,7 @@ import { accountOperations } from './operations/accounts.ts';
 import { agentOperations } from './operations/agents.ts';
 import { conversationOperations } from './operations/conversations.ts';
 import { memberOperations } from './operations/members.ts';
+import { oauthOperations } from './operations/oauth.ts';
 import { modelOperations } from './operations/models.ts';
 import { authoringOperations } from './operations/authoring.ts';
 import { implementationOperations } from './operations/implementations.ts';
@@ -18,6 +19,7 @@ export const operations = {
   ...conversationOperations,
   ...memberOperations,
   ...modelOperations,
+  ...oauthOperations,
 };
 
 export type OperationName = keyof typeof operations;

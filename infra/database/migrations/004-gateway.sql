@@ -3,7 +3,7 @@ create table access_tokens (
   id text collate "C" primary key,
   account_id text collate "C" not null references accounts on delete cascade,
   tenant_id text collate "C",
-  implementation_id text collate "C" not null,
+  implementation_id text collate "C" not null references implementations on delete cascade,
   user_hash text collate "C",
   sealed text not null,
   expires_at timestamptz not null,
@@ -18,13 +18,15 @@ create table oauth_grants (
   id text collate "C" primary key,
   account_id text collate "C" not null references accounts on delete cascade,
   tenant_id text collate "C",
-  implementation_id text collate "C" not null,
+  implementation_id text collate "C" not null references implementations on delete cascade,
   user_hash text collate "C",
   key text collate "C" not null,
   -- Null once the provider has refused the grant for good.
   sealed text,
   -- Of the access token.
   expires_at timestamptz,
+  -- The API answered 401 at its last use, and there is no refresh token.
+  refused boolean not null default false,
   -- Held by the one process that is refreshing.
   lease_until timestamptz,
   foreign key (account_id, tenant_id) references tenants on delete cascade
@@ -37,7 +39,7 @@ create table connect_links (
   id text collate "C" primary key,
   account_id text collate "C" not null references accounts on delete cascade,
   tenant_id text collate "C",
-  implementation_id text collate "C" not null,
+  implementation_id text collate "C" not null references implementations on delete cascade,
   user_hash text collate "C",
   sealed text not null,
   expires_at timestamptz not null,

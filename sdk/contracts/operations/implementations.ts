@@ -3,6 +3,7 @@ import { config } from '../access.ts';
 import { artifact, metadata } from '../artifact.ts';
 import { connection, draft, implementationSummary, setupStatus } from '../draft.ts';
 import { errorCode, executionError, executionResult, logLine } from '../execution.ts';
+import { grantLink } from '../oauth.ts';
 import type { OperationTable } from '../operation.ts';
 import { done, id, json, key, line, paging, revision, timestamp } from '../values.ts';
 
@@ -85,7 +86,7 @@ export const implementationOperations = {
     summary: 'Save through a setup link, which uses it up.',
     role: 'setup',
     input: z.strictObject(setupValues),
-    output: z.object({ setup: setupStatus }),
+    output: z.object({ setup: setupStatus, connectLinks: z.array(grantLink) }),
   },
   'replace-secret': {
     summary: 'Replace a published secret, in every version and in the draft where it has the same value.',

@@ -1,0 +1,172 @@
+import { randomBytes } from 'node:crypto';
+import { sha256 } from '../../infra/ids.ts';
+import { TenonError } from '../../sdk/contracts/error.ts';
+import { connectFailures, type ConnectFailure, type ConnectPage } from '../../sdk/contracts/connect-page.ts';
+import { valueAt } from '../../sdk/contracts/pointer.ts';
+import { audit } from '../accounts/audit.ts';
+import { findInvitation, type Invitation } from './connect-links.ts';
+import { egressFor } from './destination.ts';
+import { GatewayFailure } from './failure.ts';
+import { saveGrant, sealGrant } from './grant-store.ts';
+import { TESTER } from './grants.ts';
+import { postGrant, readTokens, type IssuedTokens } from './oauth-client.ts';
+import type { GatewayServices } from './session-types.ts';
+
+/** The browser keeps `ticket` under `state`. Without it the callback is refused, so only that browser can finish. */
+export interface Authorization {
+  url: string;
+  state: string;
+  ticket: string;
+}
+
+export interface Callback {
+  state: string;
+  ticket?: string;
+  code?: string;
+  error?: string;
+}
+
+interface Ticket {
+  linkId: string;
+  verifier: string;
+}
+
+export function redirectUri({ settings }: GatewayServices): string {
+  return `${settings.TENON_PUBLIC_URL}/oauth/callback`;
+}
+
+async function requireInvitation(services: GatewayServices, token: string): Promise<Invitation> {
+  const invitation = await findInvitation(services, sha256(token));
+  if (!invitation) throw new TenonError('UNAUTHORIZED', connectFailures.expired);
+  return invitation;
+}
+
+export async function readConnectPage(services: GatewayServices, token: string): Promise<ConnectPage> {
+  const { flow, slot, tool } = await requireInvitation(services, token);
+  const { accountId, tenantId, userHash } = slot.owner;
+  const tenant = await services.db
+    .selectFrom('tenants')
+    .select('name')
+    .where('accountId', '=', accountId)
+    .where('id', '=', tenantId)
+    .executeTakeFirst();
+  return {
+    label: flow.label ?? flow.key,
+    scopes: slot.scopes,
+    hosts: slot.hosts,
+    provider: new URL(flow.authorizationUrl).host,
+    tool,
+    tenant: tenant?.name ?? tenantId,
+    serves: tenantId === null || userHash === TESTER ? 'tests' : flow.per,
+  };
+}
+
+/** Spends nothing, so a person who gives up half way can open the link again. */
+export async function startAuthorization(services: GatewayServices, token: string): Promise<Authorization> {
+  const { flow, slot } = await requireInvitation(services, token);
+  const state = randomBytes(16).toString('hex');
+  const verifier = randomBytes(32).toString('base64url');
+  const url = new URL(flow.authorizationUrl);
+  const parameters = {
+    ...(flow.scopes.length > 0 && { scope: flow.scopes.join(' ') }),
+    ...flow.authorizationParameters,
+    response_type: 'code',
+    client_id: slot.client.id,
+    redirect_uri: redirectUri(services),
+    state,
+    code_challenge: sha256(verifier),
+    code_challenge_method: 'S256',
+  };
+  for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
+  const ticket: Ticket = { linkId: sha256(token), verifier };
+  return {
+    url: url.href,
+    state,
+    ticket: services.vault.seal(JSON.stringify(ticket), { owner: state, field: 'authorization' }),
+  };
+}
+
+function toConnectFailure(error: unknown): ConnectFailure {
+  const known: ConnectFailure[] = ['access_denied', 'invalid_client', 'invalid_scope'];
+  return known.find((name) => name === error) ?? 'provider';
+}
+
+async function redeem(
+  services: GatewayServices,
+  invitation: Invitation,
+  code: string,
+  verifier: string,
+): Promise<IssuedTokens | ConnectFailure> {
+  const parameters = {
+    grant_type: 'authorization_code',
+    code,
+    redirect_uri: redirectUri(services),
+    code_verifier: verifier,
+  };
+  let refusal: unknown;
+  try {
+    const reply = await postGrant(egressFor(services, invitation), invitation.slot.client, parameters);
+    refusal = valueAt(reply.body, '/error');
+    return readTokens(reply);
+  } catch (error) {
+    if (!(error instanceof GatewayFailure)) throw error;
+    const { implementationId } = invitation.slot.owner;
+    services.log.warn(
+      { implementationId, code: error.code, reason: error.message },
+      'an OAuth code was not redeemed',
+    );
+    return toConnectFailure(refusal);
+  }
+}
+
+/** Spends the link and saves the grant together. False if another browser spent it first. */
+function accept(
+  services: GatewayServices,
+  linkId: string,
+  { flow, slot }: Invitation,
+  tokens: IssuedTokens,
+): Promise<boolean> {
+  const { id, owner, scopes, hosts } = slot;
+  const grant = { accessToken: tokens.value, refreshToken: tokens.refreshToken, scopes, hosts };
+  return services.db.transaction().execute(async (transaction) => {
+    const { numDeletedRows } = await transaction
+      .deleteFrom('connectLinks')
+      .where('id', '=', linkId)
+      .executeTakeFirst();
+    if (numDeletedRows === 0n) return false;
+    await saveGrant(
+      transaction,
+      { ...owner, id, key: flow.key },
+      sealGrant(services, id, grant, tokens.lifetime),
+    );
+    await audit(
+      transaction,
+      { accountId: owner.accountId, kind: 'connect-link', id: linkId },
+      {
+        action: 'oauth.connected',
+        subjectId: owner.implementationId,
+        tenantId: owner.tenantId,
+        details: { key: flow.key, per: flow.per, scopes },
+      },
+    );
+    return true;
+  });
+}
+
+/** Handles the provider's redirect. Answers with the reason if no grant came of it. */
+export async function finishAuthorization(
+  services: GatewayServices,
+  { state, ticket, code, error }: Callback,
+): Promise<ConnectFailure | undefined> {
+  const opened = await services.vault
+    .open(ticket ?? '', { owner: state, field: 'authorization' })
+    .catch(() => undefined);
+  if (!opened) return 'other_browser';
+  const { linkId, verifier }: Ticket = JSON.parse(opened);
+  const invitation = await findInvitation(services, linkId);
+  if (!invitation) return 'expired';
+  if (!code) return toConnectFailure(error);
+  const tokens = await redeem(services, invitation, code, verifier);
+  if (typeof tokens === 'string') return tokens;
+  return (await accept(services, linkId, invitation, tokens)) ? undefined : 'expired';
+}
