@@ -100,7 +100,8 @@ export function grantToken(
     const { accessToken, refreshToken } = stored.grant;
     const isRefused = accessToken === refused;
     // A 401 may pass, so a token that cannot be refreshed is only marked, and the next run tries it again.
-    if (!refreshToken && stored.refused !== isRefused) await updateGrant(services.db, stored, { refused: isRefused });
+    if (!refreshToken && stored.refused !== isRefused)
+      await updateGrant(services.db, stored, { refused: isRefused });
     if (!stored.expired && !isRefused) return accessToken;
     if (!refreshToken) throw connectionRequired(flow, true);
     return (await leaseGrant(services.db, stored)) ? refresh(context, slot, stored) : undefined;

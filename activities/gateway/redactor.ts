@@ -6,7 +6,7 @@ const FIELD =
   '(?:(?:access|refresh|id|auth|api|bearer|session)[_-]?token|(?:client|api|app|consumer|signing|webhook)[_-]?secret|' +
   '(?:(?:x-)?api|private|secret(?:[_-]?access)?)[_-]?key|secret|password|passwd|authorization)';
 const FIELD_NAME = new RegExp(`^${FIELD}$`, 'i');
-const FIELD_IN_JSON = new RegExp(`"${FIELD}"\\s*:\\s*"`, 'i');
+const FIELD_IN_JSON = new RegExp(`"${FIELD}"\\s*:\\s*"(?!"|\\[REDACTED\\]")`, 'i');
 const FIELD_IN_TEXT = new RegExp(
   `("${FIELD}"\\s*:\\s*")(?:[^"\\\\]|\\\\.){1,16384}|((?<![\\w-])${FIELD}=)[^\\s&"'<>]+`,
   'gi',
@@ -14,18 +14,26 @@ const FIELD_IN_TEXT = new RegExp(
 /** No usual encoder writes a letter or digit this way, but JSON allows it, and it would hide an anchor. */
 const ESCAPED_LETTER = /\\u00(?:3\d|[46][1-9a-fA-F]|[57][\daA])/;
 
+interface NameVerdict {
+  name: string;
+  isCredential: boolean;
+}
+
 /** Removes the secrets that one run knows, and common credential fields. Clean text is searched, never copied. */
 export class Redactor {
   readonly #credentials = new SecretSet();
   readonly #derived = new SecretSet();
+  readonly #verdicts = new Map<string, NameVerdict>();
 
   track(secret: string): void {
     this.#credentials.add(secret);
+    this.#verdicts.clear();
   }
 
   /** For values that tool code can shape. They go last, or one could cover a credential's start and leave the rest. */
   trackDerived(secret: string): void {
     this.#derived.add(secret);
+    this.#verdicts.clear();
   }
 
   text(text: string): string {
@@ -42,20 +50,38 @@ export class Redactor {
     return isSuspect ? stringifyJson(this.value(parseUntrustedJson(json))) : json;
   }
 
+  /** Changes objects in place, since the caller has only just parsed them. */
   value(value: Json): Json {
     if (typeof value === 'string') return this.secretsIn(value);
     if (typeof value === 'number' || typeof value === 'bigint') {
-      const digits = String(value);
-      return digits.length >= MIN_EMBEDDED_LENGTH && this.#credentials.has(digits) ? REDACTED : value;
+      return this.#credentials.hasNumber(value) ? REDACTED : value;
     }
     if (typeof value !== 'object' || value === null) return value;
-    if (Array.isArray(value)) return value.map((item) => this.value(item));
+    return Array.isArray(value) ? value.map((item) => this.value(item)) : this.#fields(value);
+  }
+
+  #fields(fields: Record<string, Json>): Record<string, Json> {
+    let isRenamed = false;
+    for (const name of Object.keys(fields)) {
+      const item = fields[name]!;
+      const verdict = this.#verdictOn(name);
+      fields[name] = verdict.isCredential && item && typeof item === 'string' ? REDACTED : this.value(item);
+      isRenamed ||= verdict.name !== name;
+    }
+    if (!isRenamed) return fields;
     return Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [
-        name.length < MIN_EMBEDDED_LENGTH ? name : this.secretsIn(name),
-        item && typeof item === 'string' && FIELD_NAME.test(name) ? REDACTED : this.value(item),
-      ]),
+      Object.entries(fields).map(([name, item]) => [this.#verdictOn(name).name, item]),
     );
+  }
+
+  /** A long list repeats the same few names. */
+  #verdictOn(name: string): NameVerdict {
+    let verdict = this.#verdicts.get(name);
+    if (!verdict) {
+      const shown = name.length < MIN_EMBEDDED_LENGTH ? name : this.secretsIn(name);
+      this.#verdicts.set(name, (verdict = { name: shown, isCredential: FIELD_NAME.test(name) }));
+    }
+    return verdict;
   }
 
   /** Known secrets only, so that everything else keeps its bytes. */

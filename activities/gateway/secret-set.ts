@@ -11,18 +11,21 @@ export class SecretSet {
   readonly #secrets = new Set<string>();
   readonly #anchors = new Set<string>();
   #forms: string[] | undefined;
+  #holdsDigits = false;
 
   add(secret: string): void {
     if (!secret || this.#secrets.has(secret)) return;
     this.#secrets.add(secret);
     for (const anchor of anchorsOf(secret)) this.#anchors.add(anchor);
     this.#forms = undefined;
+    this.#holdsDigits ||= secret.length >= MIN_EMBEDDED_LENGTH && !Number.isNaN(Number(secret));
     // Servers trim a header's value before they echo it.
     this.add(secret.trim());
   }
 
-  has(text: string): boolean {
-    return this.#secrets.has(text);
+  /** For an API that echoes a PIN or an account number unquoted. */
+  hasNumber(value: number | bigint): boolean {
+    return this.#holdsDigits && this.#secrets.has(String(value));
   }
 
   /** Quick, and never wrong when it says no. */
@@ -33,7 +36,7 @@ export class SecretSet {
 
   removeFrom(text: string): string {
     if (!this.mayBeIn(text)) return text;
-    return this.has(text) ? REDACTED : this.#replace(text, ESCAPE_LAYERS);
+    return this.#secrets.has(text) ? REDACTED : this.#replace(text, ESCAPE_LAYERS);
   }
 
   /** Text that hides a secret behind unusual escapes comes back unescaped. Any other text keeps its escapes. */

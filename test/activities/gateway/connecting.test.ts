@@ -1,0 +1,155 @@
+import { describe, expect, test } from 'vitest';
+import { launchBrowser } from '../../support/browser.ts';
+import { tablesHolding } from '../../support/database-text.ts';
+import { IDENTITY } from '../../support/identity-provider.ts';
+import { createDraft, testAndPublish } from '../../support/tools.ts';
+import {
+  authorize,
+  connect,
+  connectedTool,
+  db,
+  expire,
+  identity,
+  lastToken,
+  linkFor,
+  oauthTool,
+  outcome,
+  rowsOf,
+  run,
+  statusOf,
+  tenon,
+} from '../../support/oauth-tools.ts';
+
+describe('connecting', () => {
+  test('a person goes from a saved setup page, through the provider, to a working tool', async () => {
+    const tool = await createDraft(
+      tenon.owner,
+      oauthTool({ label: 'Example <b>', clientAuthentication: 'basic' }, { method: 'basic' }),
+    );
+    const { error } = await tool.tools.authoring.test({
+      ...tool.target,
+      expectedRevision: tool.expectedRevision,
+    });
+    expect(error).toMatchObject({
+      code: 'CONNECTION_REQUIRED',
+      details: { connection: { key: 'login', per: 'tenant', reconnect: false } },
+    });
+    const setup = await tool.tools.authoring.setupLink(tool.target);
+    const { body } = await tenon.post(
+      'setup-page/save',
+      { approvePermissions: true },
+      setup.url.split('#')[1],
+    );
+    expect(body.connectLinks).toMatchObject([{ key: 'login', status: 'missing' }]);
+
+    await using browser = await launchBrowser([
+      `--host-resolver-rules=MAP ${IDENTITY} 127.0.0.1:${identity.port}`,
+    ]);
+    const page = await browser.newPage({ ignoreHTTPSErrors: true });
+    await page.goto(body.connectLinks[0].url);
+    await page.getByRole('heading', { name: 'Connect Example <b>' }).waitFor();
+    expect(page.url()).toBe(`${tenon.url}/connect`);
+    await page.getByRole('button', { name: `Continue to ${IDENTITY}` }).click();
+    await page.getByRole('heading', { name: 'Connected', exact: true }).waitFor();
+    await page.goto(body.connectLinks[0].url);
+    await page.getByText('has been used').waitFor();
+
+    await testAndPublish(tool);
+    expect([await outcome(tool), await statusOf(tool)]).toEqual(['ada', 'connected']);
+    expect(await tablesHolding(db, lastToken())).toEqual([]);
+  });
+
+  test('a link survives a refusal, finishes only in its own browser, works once, and expires', async () => {
+    const tool = await createDraft(tenon.owner, oauthTool());
+    const link = await linkFor(tool);
+    identity.account = null;
+    expect(await connect(link)).toBe('#failed=access_denied');
+    identity.account = 'ada';
+    const [first, second] = [await authorize(link), await authorize(link)];
+    expect((await fetch(first.callback, { redirect: 'manual' })).headers.get('location')).toContain(
+      '#failed=other_browser',
+    );
+    expect(await statusOf(tool)).toBe('missing');
+    expect([await first.finish(), await second.finish()]).toEqual(['#connected', '#failed=expired']);
+    const late = await linkFor(tool);
+    await expire('connectLinks', tool);
+    await expect(connect(late)).rejects.toThrow('expired');
+  });
+
+  test('a wrong client secret is named as such', async () => {
+    const tool = await createDraft(tenon.owner, {
+      ...oauthTool(),
+      secrets: { clientSecret: 'mistyped secret' },
+    });
+    expect(await connect(linkFor(tool))).toBe('#failed=invalid_client');
+  });
+
+  test("each user acts with their own account, and never with the tester's", async () => {
+    const tool = await connectedTool(oauthTool({ per: 'user' }));
+    const { users } = tool.tools.oauth;
+    const of = (userId) => ({ ...tool.target, userId, key: 'login' });
+    expect(await outcome(tool)).toBe('CREDENTIAL_UNAVAILABLE');
+    expect((await run(tool, { userId: 'u1' })).error.details.connection).toEqual({
+      key: 'login',
+      per: 'user',
+      reconnect: false,
+    });
+    for (const [userId, account] of [
+      ['u1', 'bob'],
+      ['u2', 'cy'],
+    ]) {
+      identity.account = account;
+      await connect(users.connectLink(of(userId)));
+    }
+    const owners = () => Promise.all(['u1', 'u2', 'tester'].map((userId) => outcome(tool, { userId })));
+    expect(await owners()).toEqual(['bob', 'cy', 'CONNECTION_REQUIRED']);
+    await users.disconnect(of('u1'));
+    expect(await owners()).toEqual(['CONNECTION_REQUIRED', 'cy', 'CONNECTION_REQUIRED']);
+    expect(await users.status({ ...tool.target, userId: 'u2' })).toMatchObject([{ status: 'connected' }]);
+  });
+
+  test("an end user gets no link for the tenant's grant", async () => {
+    const { tools, target } = await connectedTool();
+    await expect(
+      tools.oauth.users.connectLink({ ...target, userId: 'u1', key: 'login' }),
+    ).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  });
+
+  test("tenants connect a shared tool through the account's one client, and leave nothing behind", async () => {
+    const shared = await connectedTool({ ...oauthTool({}, { providedBy: 'account' }), tenantId: null });
+    const tenants = ['north', 'south'].map((tenantId) => ({
+      ...shared,
+      target: { ...shared.target, tenantId },
+    }));
+    for (const tenant of tenants) {
+      await shared.tools.connections.setup({ ...tenant.target, approvePermissions: true });
+      expect(await outcome(tenant)).toBe('CONNECTION_REQUIRED');
+      identity.account = tenant.target.tenantId;
+      await connect(linkFor(tenant));
+    }
+    expect(await Promise.all(tenants.map((tenant) => outcome(tenant)))).toEqual(['north', 'south']);
+    await shared.tools.connections.delete(tenants[0].target);
+    await tenon.owner.tenants.delete({ tenantId: 'south' });
+    expect(await rowsOf('oauthGrants', shared)).toMatchObject([{ tenantId: null }]);
+    await shared.tools.authoring.delete(shared.target);
+    expect(await rowsOf('oauthGrants', shared)).toEqual([]);
+  });
+
+  test('a draft that asks for more needs a new connection, while the published version goes on', async () => {
+    const tool = await connectedTool();
+    const { authoring } = tool.tools;
+    const { artifact } = oauthTool({ scopes: ['openid', 'email'] });
+    const { draft } = await authoring.submit({
+      ...tool.target,
+      artifact,
+      expectedRevision: (await authoring.draft(tool.target)).revision,
+    });
+    await expect(linkFor(tool)).rejects.toMatchObject({ code: 'PERMISSION_REVIEW_REQUIRED' });
+    await authoring.setup({ ...tool.target, expectedRevision: draft.revision, approvePermissions: true });
+    expect([await statusOf(tool), await statusOf(tool, { published: true }), await outcome(tool)]).toEqual([
+      'reconnect',
+      'connected',
+      'ada',
+    ]);
+  });
+});
