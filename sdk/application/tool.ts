@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import type { ToolDeclaration } from '../contracts/application.ts';
+import type { CallIdentity } from '../contracts/call-signature.ts';
+import { parseJson, stringifyJson } from '../contracts/json.ts';
+
+/** One call, as `authorize` and `run` see it. Reading who it is for throws unless the handler has the credential. */
+export interface ToolCall extends CallIdentity {
+  /** The conversation's id. */
+  sessionId: string;
+  /** Grows with each call in the conversation. */
+  sequence: number;
+  /** The tool's name. */
+  tool: string;
+  deadline: Date;
+  /** Aborts at the deadline, and when Tenon hangs up, as it does when the turn is cancelled. */
+  signal: AbortSignal;
+}
+
+export interface ResultOptions {
+  /** What the model reads in place of the value. */
+  content?: string;
+}
+
+export interface ToolContext<Output = unknown, Options = unknown> extends ToolCall {
+  options: Options;
+  /** Ends the call. It resolves once Tenon has committed the result. */
+  finish(value: Output, options?: ResultOptions): Promise<void>;
+  /** Reports a partial result, which the model reads even if the call then fails. It needs `http-tool/v2`. */
+  emitResult(value: unknown, options?: ResultOptions): Promise<void>;
+}
+
+export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodType, Options extends z.ZodType> {
+  name: string;
+  /** For the model: what it does, and when to use it. */
+  description: string;
+  input: Input;
+  output?: Output;
+  /** Settings that you choose where you use the tool. The model never sees them. */
+  options?: Options;
+  /** Call `ctx.finish`, or return the output. An error's message goes to the model. */
+  run(
+    input: z.output<Input>,
+    ctx: ToolContext<z.input<Output>, z.output<Options>>,
+  ): z.input<Output> | void | Promise<z.input<Output> | void>;
+}
+
+/** A tool with its options, for `createToolHandler` and `applications.save`. */
+export interface ConfiguredTool {
+  declaration: ToolDeclaration;
+  definition: ToolDefinition<z.ZodType, z.ZodType, z.ZodType>;
+}
+
+type Configure<Options> = (...options: object extends Options ? [options?: Options] : [options: Options]) => ConfiguredTool;
+
+/** Declares a function of your application, once, for both its handler and its registration. */
+export function tool<
+  Input extends z.ZodType,
+  Output extends z.ZodType = z.ZodUnknown,
+  Options extends z.ZodType = z.ZodObject<Record<never, never>>,
+>(definition: ToolDefinition<Input, Output, Options>): Configure<z.input<Options>> {
+  const { name, description, input, output } = definition;
+  const inputSchema = z.toJSONSchema(input, { io: 'input' });
+  const outputSchema = output && z.toJSONSchema(output, { unrepresentable: 'any' });
+  return (...[options]) => ({
+    declaration: parseJson(stringifyJson({ name, description, inputSchema, outputSchema, options })),
+    definition: definition as ConfiguredTool['definition'],
+  });
+}
+
+/** A handler may serve several contracts under one name. The first of them is the one to register. */
+export function declarationsOf<Plain>(tools: readonly (ConfiguredTool | Plain)[]): (ToolDeclaration | Plain)[] {
+  const names = new Set<string>();
+  return tools.flatMap((each): (ToolDeclaration | Plain)[] => {
+    const { declaration } = each as Partial<ConfiguredTool>;
+    if (!declaration) return [each as Plain];
+    return names.has(declaration.name) ? [] : (names.add(declaration.name), [declaration]);
+  });
+}
