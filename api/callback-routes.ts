@@ -10,7 +10,10 @@ import { jsonBodyReader, parseInput, sendJson } from './body.ts';
 export function callbackRoutes(services: Services): Router {
   const readBody = jsonBodyReader(applicationLimits.replyBytes);
   return Router().post(CALLBACK_PATH, async (request, response) => {
-    const call = await authenticateCallback(services, request.headers.authorization ? bearerToken(request) : '');
+    const call = await authenticateCallback(
+      services,
+      request.headers.authorization ? bearerToken(request) : '',
+    );
     const event = parseInput(callbackRequest, await readBody(request, response));
     sendJson(response, await acceptCallback(services, call, event));
   });

@@ -6,6 +6,7 @@ import type { Services } from '../activities/services.ts';
 import { StartError } from '../infra/start-error.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import { sendJson } from './body.ts';
+import { callbackRoutes } from './callback-routes.ts';
 import { allowCrossOrigin } from './cross-origin.ts';
 import { answerErrors } from './errors.ts';
 import { oauthRoutes } from './oauth-routes.ts';
@@ -31,6 +32,7 @@ function createApp(services: Services): Express {
   });
   app.use(allowCrossOrigin);
   app.use(operationRoutes(services));
+  app.use(callbackRoutes(services));
   app.use(responseRoutes(services));
   app.use(widgetRoutes());
 

@@ -46,3 +46,6 @@ export { createTestInput, validateTestInput } from './contracts/test-input.ts';
 export type { NamedTool } from './named-tools.ts';
 export type { ToolResult, ToolSet, ToolSetOptions } from './tool-set.ts';
 export type { Inspection } from './contracts/operations/openapi.ts';
+export type { ApplicationDeclaration } from './application/applications.ts';
+export { createToolHandler, type ToolHandler, type ToolHandlerOptions } from './application/handler.ts';
+export { tool, type ConfiguredTool, type ToolCall, type ToolContext } from './application/tool.ts';

@@ -1,3 +1,4 @@
+import { applicationsOf } from './application/applications.ts';
 import { Connection } from './connection.ts';
 import { Extension } from './extension.ts';
 
@@ -40,6 +41,8 @@ export class Tenon extends Connection {
   };
 
   readonly budgets = { set: this.method('budgets/set'), list: this.method('budgets/list') };
+
+  readonly applications = applicationsOf(this);
 
   readonly tenants = {
     save: this.method('tenants/save'),

@@ -4,6 +4,8 @@ import { turnSweep } from '../activities/conversations/chores.ts';
 import { abandonTurn } from '../activities/conversations/finish.ts';
 import { takeStep } from '../activities/conversations/step.ts';
 import { callTool } from '../activities/conversations/tool-calls.ts';
+import { stopApplicationCall } from '../activities/applications/calls.ts';
+import { awaitApplicationFinish, sendApplicationCall } from '../activities/applications/send.ts';
 import { jobSweep } from '../activities/implementations/jobs.ts';
 import { publishIfTested, waitForTests } from '../activities/implementations/publish.ts';
 import { closeSetupLink, setupLinkSweep } from '../activities/implementations/setup-links.ts';
@@ -17,6 +19,9 @@ export const activities: Record<string, Activity> = {
   runTest,
   waitForTests,
   publishIfTested,
+  sendApplicationCall,
+  awaitApplicationFinish,
+  stopApplicationCall,
   takeStep,
   callTool,
   abandonTurn,

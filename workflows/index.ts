@@ -1,3 +1,4 @@
 // Every workflow. Its exported name is its type in Temporal.
 export { publishDraft, setupLink, testDraft } from './drafts.ts';
 export { responseTurn } from './response-turn.ts';
+export { applicationCall } from './application-call.ts';

@@ -20,8 +20,10 @@ function refused(): TenonError {
 export async function authenticateCallback(services: GatewayServices, token: string): Promise<OpenCall> {
   const id = token.split('.', 1)[0]!;
   // Comparing hashes takes the same time however much of a guess is right.
-  const call = sha256(token) === sha256(callbackToken(services.vault, id)) && (await findOpenCall(services, id));
-  if (!call || call.protocol !== 'http-tool/v2' || !call.deadlineAt || call.deadlineAt < new Date()) throw refused();
+  const call =
+    sha256(token) === sha256(callbackToken(services.vault, id)) && (await findOpenCall(services, id));
+  if (!call || call.protocol !== 'http-tool/v2' || !call.deadlineAt || call.deadlineAt < new Date())
+    throw refused();
   return call;
 }
 
@@ -31,7 +33,11 @@ function toEmitted(call: OpenCall, { input }: CallbackRequest): string {
 }
 
 /** Commits the event, and only then gives its number as the acknowledgement. */
-export async function acceptCallback(services: GatewayServices, call: OpenCall, request: CallbackRequest): Promise<number> {
+export async function acceptCallback(
+  services: GatewayServices,
+  call: OpenCall,
+  request: CallbackRequest,
+): Promise<number> {
   const { prepared } = services;
   if (!callbackMethod.safeParse(request.method).success) {
     throw new TenonError('FORBIDDEN', `This token grants only: ${callbackMethod.options.join(', ')}.`);
@@ -44,8 +50,16 @@ export async function acceptCallback(services: GatewayServices, call: OpenCall, 
   }
 
   const { emittedResults, replyBytes } = applicationLimits;
-  const [counted] = await prepared<{ callbacks: number }>(COUNT_EVENT, [call.id, toEmitted(call, request), emittedResults, replyBytes]);
+  const [counted] = await prepared<{ callbacks: number }>(COUNT_EVENT, [
+    call.id,
+    toEmitted(call, request),
+    emittedResults,
+    replyBytes,
+  ]);
   if (counted) return counted.callbacks;
   if (!(await findOpenCall(services, call.id))) throw refused();
-  throw new TenonError('LIMIT_EXCEEDED', `A call may emit ${emittedResults} results, of ${formatBytes(replyBytes)} in all.`);
+  throw new TenonError(
+    'LIMIT_EXCEEDED',
+    `A call may emit ${emittedResults} results, of ${formatBytes(replyBytes)} in all.`,
+  );
 }

@@ -25,7 +25,10 @@ export interface ApplicationCall extends Pick<CallIdentity, 'tenantId' | 'user'>
 }
 
 /** `emitted` holds what the tool reported along the way, as the model is to read it. */
-export type ApplicationResult = ({ ok: true; output: JsonText; content?: string } | { ok: false; error: ExecutionError }) & {
+export type ApplicationResult = (
+  | { ok: true; output: JsonText; content?: string }
+  | { ok: false; error: ExecutionError }
+) & {
   emitted: unknown[];
 };
 
@@ -50,7 +53,10 @@ const PREPARE = `
   select id from call`;
 
 /** Records a call, once for each key, and gives the id of its workflow. */
-export async function prepareApplicationCall({ prepared, vault }: GatewayServices, request: ApplicationCall): Promise<string> {
+export async function prepareApplicationCall(
+  { prepared, vault }: GatewayServices,
+  request: ApplicationCall,
+): Promise<string> {
   const { accountId, tenantId, userHash, application, tool, user, sideEffectFree = false } = request;
   const id = newId('call');
   const call: Call = { ...request, mode: 'application', subjectId: application, input: request.input.text };
@@ -83,10 +89,14 @@ export async function cancelApplicationCalls(platform: Platform, responseId: str
 
 /** For after the call's workflow has closed. If that was terminated, the call is ended here. */
 export async function readApplicationResult(platform: Platform, id: string): Promise<ApplicationResult> {
-  const [row] = await platform.prepared<{ state: string; result: string | null; output: string; emitted: string }>(
-    'select state, result, output, emitted from calls join application_calls using (id) where id = $1',
-    [id],
-  );
+  const [row] = await platform.prepared<{
+    state: string;
+    result: string | null;
+    output: string;
+    emitted: string;
+  }>('select state, result, output, emitted from calls join application_calls using (id) where id = $1', [
+    id,
+  ]);
   if (!row) throw new TenonError('NOT_FOUND', 'There is no such call.');
   if (row.state === 'claimed' || row.state === 'sent') {
     await stopApplicationCall(platform, id);

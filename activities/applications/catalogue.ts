@@ -22,7 +22,11 @@ export function noSuchApplication(): TenonError {
 }
 
 /** The same objects while they are cached, so treat them as frozen. */
-export async function loadTools(db: Database, applicationId: string, revision: number): Promise<ApplicationTool[]> {
+export async function loadTools(
+  db: Database,
+  applicationId: string,
+  revision: number,
+): Promise<ApplicationTool[]> {
   const key = `${applicationId} ${revision}`;
   const cached = revisions.get(key);
   if (cached) return cached;
@@ -38,7 +42,11 @@ export async function loadTools(db: Database, applicationId: string, revision: n
 }
 
 /** With no names, all of the account's. */
-export async function findApplications({ db }: Pick<Platform, 'db'>, accountId: string, names?: string[]): Promise<SavedApplication[]> {
+export async function findApplications(
+  { db }: Pick<Platform, 'db'>,
+  accountId: string,
+  names?: string[],
+): Promise<SavedApplication[]> {
   if (names?.length === 0) return [];
   const rows = await db
     .selectFrom('applications')

@@ -8,8 +8,7 @@ import type { OpenCall } from './open-call.ts';
 
 export type Ending =
   /** `output` is JSON text. */
-  | { ok: true; output: string; content?: string }
-  | { ok: false; error: ExecutionError };
+  { ok: true; output: string; content?: string } | { ok: false; error: ExecutionError };
 
 const MAX_MESSAGE = 4000;
 
@@ -25,10 +24,17 @@ export function notSent(code: ErrorCode, why: string): Ending {
 }
 
 /** The call left and gave no result. `code` is what that means for a read. */
-export function unanswered({ sideEffectFree }: Pick<OpenCall, 'sideEffectFree'>, code: ErrorCode, why: string): Ending {
+export function unanswered(
+  { sideEffectFree }: Pick<OpenCall, 'sideEffectFree'>,
+  code: ErrorCode,
+  why: string,
+): Ending {
   const error = sideEffectFree
     ? { code, message: why }
-    : { code: 'OUTCOME_UNKNOWN' as const, message: `${why} The call was sent, and may or may not have taken effect.` };
+    : {
+        code: 'OUTCOME_UNKNOWN' as const,
+        message: `${why} The call was sent, and may or may not have taken effect.`,
+      };
   return { ok: false, error: { ...error, source: 'platform' } };
 }
 
@@ -39,7 +45,9 @@ export function timedOut(call: Pick<OpenCall, 'sideEffectFree'>): Ending {
 function failed(call: OpenCall, { code, message }: { code: string; message: string }): Ending {
   if (code === 'timeout') return timedOut(call);
   const known = Object.hasOwn(failureCodes, code) ? failureCodes[code] : undefined;
-  const text = call.redact(known || code === 'tool_error' ? message : `${code}: ${message}`).slice(0, MAX_MESSAGE);
+  const text = call
+    .redact(known || code === 'tool_error' ? message : `${code}: ${message}`)
+    .slice(0, MAX_MESSAGE);
   return { ok: false, error: { code: known ?? 'APPLICATION_ERROR', source: 'api', message: text } };
 }
 
@@ -47,14 +55,19 @@ function failed(call: OpenCall, { code, message }: { code: string; message: stri
 export function toEnding(call: OpenCall, outcome: ReportedOutcome): Ending {
   if (outcome.status === 'error') return failed(call, outcome.error);
   if (outcome.status === 'timeout') return timedOut(call);
-  if (outcome.status !== 'ok') return unanswered(call, 'CANCELLED', `The application reported the call as ${outcome.status}.`);
+  if (outcome.status !== 'ok')
+    return unanswered(call, 'CANCELLED', `The application reported the call as ${outcome.status}.`);
 
   const { value, content } = outcome;
   const output = stringifyJson(value);
   const issues = checkAgainstSchema(call.tool.outputSchema ?? {}, output);
   if (issues.length > 0) {
-    return failed(call, { code: 'invalid_output', message: `The tool ran, but its output does not fit its schema. ${describeIssues(issues)}` });
+    return failed(call, {
+      code: 'invalid_output',
+      message: `The tool ran, but its output does not fit its schema. ${describeIssues(issues)}`,
+    });
   }
-  const text = content === undefined ? undefined : typeof content === 'string' ? content : stringifyJson(content);
+  const text =
+    content === undefined ? undefined : typeof content === 'string' ? content : stringifyJson(content);
   return { ok: true, output: call.redact(output), content: text && call.redact(text) };
 }

@@ -48,7 +48,10 @@ export function callbackToken(vault: Vault, callId: string): string {
   return `${callId}.${vault.digest('callback', callId)}`;
 }
 
-export async function findOpenCall({ db, prepared, vault }: GatewayServices, id: string): Promise<OpenCall | undefined> {
+export async function findOpenCall(
+  { db, prepared, vault }: GatewayServices,
+  id: string,
+): Promise<OpenCall | undefined> {
   const [row] = await prepared<Row>(FIND_OPEN, [id]);
   if (!row) return undefined;
   const toolAt = async (revision: number): Promise<(ToolDeclaration & { revision: number }) | undefined> =>
@@ -59,8 +62,11 @@ export async function findOpenCall({ db, prepared, vault }: GatewayServices, id:
 
   const credential = await vault.open(row.credential, credentialBinding(row.applicationId));
   const secrets = [credential, JSON.stringify(credential).slice(1, -1), callbackToken(vault, id)];
-  const user = row.endUser && parseJson<CallIdentity['user']>(await vault.open(row.endUser, { owner: id, field: 'user' }));
-  const redact = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, '[REDACTED]'), text);
+  const user =
+    row.endUser &&
+    parseJson<CallIdentity['user']>(await vault.open(row.endUser, { owner: id, field: 'user' }));
+  const redact = (text: string): string =>
+    secrets.reduce((rest, secret) => rest.replaceAll(secret, '[REDACTED]'), text);
   return { ...row, tool, credential, user: user || undefined, redact };
 }
 

@@ -14,7 +14,12 @@ import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
 import type { Binding } from '../vault/vault.ts';
-import { findApplications, noSuchApplication, type ApplicationTool, type SavedApplication } from './catalogue.ts';
+import {
+  findApplications,
+  noSuchApplication,
+  type ApplicationTool,
+  type SavedApplication,
+} from './catalogue.ts';
 
 type Registration = Input<'applications/save'>;
 
@@ -26,8 +31,26 @@ function toDeclaration({ revision: _revision, ...declaration }: ApplicationTool)
   return declaration;
 }
 
-function describe({ id, name, endpoint, timeoutMs, protocol, revision, tools, updatedAt }: SavedApplication): Application {
-  return { id, name, endpoint, timeoutMs, protocol, revision, tools: tools.map(toDeclaration), updatedAt: updatedAt.toISOString() };
+function describe({
+  id,
+  name,
+  endpoint,
+  timeoutMs,
+  protocol,
+  revision,
+  tools,
+  updatedAt,
+}: SavedApplication): Application {
+  return {
+    id,
+    name,
+    endpoint,
+    timeoutMs,
+    protocol,
+    revision,
+    tools: tools.map(toDeclaration),
+    updatedAt: updatedAt.toISOString(),
+  };
 }
 
 function* attempt(path: string, check: () => unknown): Generator<Issue> {
@@ -38,7 +61,10 @@ function* attempt(path: string, check: () => unknown): Generator<Issue> {
   }
 }
 
-function* registrationIssues({ egress }: GatewayServices, { endpoint, protocol, tools }: Registration): Generator<Issue> {
+function* registrationIssues(
+  { egress }: GatewayServices,
+  { endpoint, protocol, tools }: Registration,
+): Generator<Issue> {
   yield* attempt('endpoint', () => egress.account.check(endpoint));
   const names = new Set<string>();
   for (const [index, { name, inputSchema, outputSchema = {}, options = {} }] of tools.entries()) {
@@ -54,7 +80,10 @@ function* registrationIssues({ egress }: GatewayServices, { endpoint, protocol, 
 }
 
 /** The tools as they will be stored, and the names of those that are new, gone or different. */
-function compareTools(before: SavedApplication | undefined, declared: ToolDeclaration[]): [ApplicationTool[], string[]] {
+function compareTools(
+  before: SavedApplication | undefined,
+  declared: ToolDeclaration[],
+): [ApplicationTool[], string[]] {
   const old = new Map(before?.tools.map((tool) => [tool.name, tool]));
   const changed: string[] = [];
   const tools = declared.map((tool) => {
@@ -67,7 +96,11 @@ function compareTools(before: SavedApplication | undefined, declared: ToolDeclar
   return [tools, [...changed, ...old.keys()]];
 }
 
-export async function saveApplication(services: GatewayServices, caller: Caller, input: Registration): Promise<Output<'applications/save'>> {
+export async function saveApplication(
+  services: GatewayServices,
+  caller: Caller,
+  input: Registration,
+): Promise<Output<'applications/save'>> {
   const issues = [...registrationIssues(services, input).take(limits.issues)];
   if (issues.length > 0) throw new TenonError('INVALID_REQUEST', describeIssues(issues), { issues });
 
@@ -76,24 +109,52 @@ export async function saveApplication(services: GatewayServices, caller: Caller,
   const { name, endpoint, timeoutMs, protocol } = input;
   return db.transaction().execute(async (transaction) => {
     // There may be no row to lock yet.
-    await sql`select pg_advisory_xact_lock(hashtext(${`application ${accountId} ${name}`}))`.execute(transaction);
+    await sql`select pg_advisory_xact_lock(hashtext(${`application ${accountId} ${name}`}))`.execute(
+      transaction,
+    );
     const [before] = await findApplications({ db: transaction }, accountId, [name]);
     const id = before?.id ?? newId('app');
     const [tools, changedTools] = compareTools(before, input.tools);
-    const old = before && { ...before, credential: await vault.open(before.credential, credentialBinding(id)) };
-    const fields = (['endpoint', 'credential', 'timeoutMs', 'protocol'] as const).filter((field) => old?.[field] !== input[field]);
+    const old = before && {
+      ...before,
+      credential: await vault.open(before.credential, credentialBinding(id)),
+    };
+    const fields = (['endpoint', 'credential', 'timeoutMs', 'protocol'] as const).filter(
+      (field) => old?.[field] !== input[field],
+    );
     const changes = before ? [...fields, ...changedTools.map((tool) => `tools.${tool}`)] : ['created'];
     if (before && changes.length === 0) return { ...describe(before), changes };
 
     const revision = (before?.revision ?? 0) + (!before || changedTools.length > 0 ? 1 : 0);
     const credential = vault.seal(input.credential, credentialBinding(id));
-    const row = { id, accountId, name, endpoint, credential, timeoutMs, protocol, revision, updatedAt: new Date() };
+    const row = {
+      id,
+      accountId,
+      name,
+      endpoint,
+      credential,
+      timeoutMs,
+      protocol,
+      revision,
+      updatedAt: new Date(),
+    };
     if (!input.dryRun) {
-      await transaction.insertInto('applications').values(row).onConflict((conflict) => conflict.column('id').doUpdateSet(row)).execute();
+      await transaction
+        .insertInto('applications')
+        .values(row)
+        .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
+        .execute();
       if (revision !== before?.revision) {
-        await transaction.insertInto('applicationRevisions').values({ applicationId: id, revision, tools: stringifyJson(tools) }).execute();
+        await transaction
+          .insertInto('applicationRevisions')
+          .values({ applicationId: id, revision, tools: stringifyJson(tools) })
+          .execute();
       }
-      await audit(transaction, caller, { action: 'application.saved', subjectId: id, details: { name, endpoint, revision, changes } });
+      await audit(transaction, caller, {
+        action: 'application.saved',
+        subjectId: id,
+        details: { name, endpoint, revision, changes },
+      });
     }
     return { ...describe({ ...row, tools }), changes };
   });
@@ -103,13 +164,21 @@ export async function listApplications(platform: Platform, caller: Caller): Prom
   return (await findApplications(platform, caller.accountId)).map(describe);
 }
 
-export async function inspectApplication(platform: Platform, caller: Caller, { name }: Input<'applications/inspect'>): Promise<Application> {
+export async function inspectApplication(
+  platform: Platform,
+  caller: Caller,
+  { name }: Input<'applications/inspect'>,
+): Promise<Application> {
   const [application] = await findApplications(platform, caller.accountId, [name]);
   if (!application) throw noSuchApplication();
   return describe(application);
 }
 
-export function deleteApplication({ db }: Platform, caller: Caller, { name }: Input<'applications/delete'>): Promise<Output<'applications/delete'>> {
+export function deleteApplication(
+  { db }: Platform,
+  caller: Caller,
+  { name }: Input<'applications/delete'>,
+): Promise<Output<'applications/delete'>> {
   return db.transaction().execute(async (transaction) => {
     const { id } = await transaction
       .deleteFrom('applications')

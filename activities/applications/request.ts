@@ -17,7 +17,11 @@ export const CALLBACK_PATH = '/callbacks/application';
 
 function toInvocation({ settings, vault }: GatewayServices, call: OpenCall, deadline: Date): Invocation {
   const { name, description, inputSchema, outputSchema, options = {} } = call.tool;
-  const callback = { url: settings.TENON_PUBLIC_URL + CALLBACK_PATH, token: callbackToken(vault, call.id), methods: callbackMethod.options };
+  const callback = {
+    url: settings.TENON_PUBLIC_URL + CALLBACK_PATH,
+    token: callbackToken(vault, call.id),
+    methods: callbackMethod.options,
+  };
   return {
     contract: call.protocol,
     sessionId: call.conversationId,
@@ -40,7 +44,8 @@ function parseReply(body: Buffer): ApplicationReply | undefined {
 
 /** In v2 a result travels only by callback, so this ending counts only if no finish came first. */
 function readReply(call: OpenCall, status: number, body: Buffer): Ending {
-  if (status !== 200) return unanswered(call, 'HTTP_ERROR', `The application answered with status ${status}.`);
+  if (status !== 200)
+    return unanswered(call, 'HTTP_ERROR', `The application answered with status ${status}.`);
   const reply = parseReply(body);
   if (reply?.type === 'failure') return toEnding(call, { status: 'error', error: reply });
   const isV1 = call.protocol === 'http-tool/v1';
@@ -53,10 +58,18 @@ function readReply(call: OpenCall, status: number, body: Buffer): Ending {
 }
 
 /** Posts the call, once, and says what its reply comes to. The request ends at the deadline or at `stop`. */
-export async function post(services: GatewayServices, call: OpenCall, deadline: Date, stop: AbortSignal): Promise<Ending> {
+export async function post(
+  services: GatewayServices,
+  call: OpenCall,
+  deadline: Date,
+  stop: AbortSignal,
+): Promise<Ending> {
   const body = stringifyJson(toInvocation(services, call, deadline));
   if (Buffer.byteLength(body) > applicationLimits.requestBytes) {
-    return notSent('LIMIT_EXCEEDED', `A request to an application may be ${formatBytes(applicationLimits.requestBytes)} at most.`);
+    return notSent(
+      'LIMIT_EXCEEDED',
+      `A request to an application may be ${formatBytes(applicationLimits.requestBytes)} at most.`,
+    );
   }
   const headers = {
     'content-type': 'application/json',
@@ -65,12 +78,22 @@ export async function post(services: GatewayServices, call: OpenCall, deadline: 
   };
   const signal = AbortSignal.any([stop, AbortSignal.timeout(Math.max(0, deadline.getTime() - Date.now()))]);
   try {
-    const request = { url: call.endpoint, method: 'POST', headers, body, signal, maxBytes: applicationLimits.replyBytes };
+    const request = {
+      url: call.endpoint,
+      method: 'POST',
+      headers,
+      body,
+      signal,
+      maxBytes: applicationLimits.replyBytes,
+    };
     const reply = await services.egress.account.request(request);
     return readReply(call, reply.status, reply.body);
   } catch (error) {
     if (!(error instanceof EgressError)) throw error;
-    if (!error.sent) return notSent(error.reason === 'denied' ? 'HTTP_REQUEST_DENIED' : 'HTTP_NETWORK_ERROR', error.message);
-    return error.reason === 'aborted' ? timedOut(call) : unanswered(call, 'HTTP_NETWORK_ERROR', error.message);
+    if (!error.sent)
+      return notSent(error.reason === 'denied' ? 'HTTP_REQUEST_DENIED' : 'HTTP_NETWORK_ERROR', error.message);
+    return error.reason === 'aborted'
+      ? timedOut(call)
+      : unanswered(call, 'HTTP_NETWORK_ERROR', error.message);
   }
 }

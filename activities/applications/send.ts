@@ -16,7 +16,11 @@ const BEGIN = `
   update application_calls set deadline_at = $4, emitted = '' where id in (select id from begun) returning id`;
 
 /** Resolves with the error code, or null, once something else has ended the call. */
-function endedElsewhere({ notifications, prepared }: Platform, id: string, signal: AbortSignal): Promise<string | null> {
+function endedElsewhere(
+  { notifications, prepared }: Platform,
+  id: string,
+  signal: AbortSignal,
+): Promise<string | null> {
   async function read(): Promise<string | null | undefined> {
     const [call] = await prepared<{ isOpen: boolean; errorCode: string | null }>(
       `select state in ('claimed', 'sent') as "isOpen", error_code as "errorCode" from calls where id = $1`,
@@ -28,14 +32,20 @@ function endedElsewhere({ notifications, prepared }: Platform, id: string, signa
   return watch(notifications, id, () => read().catch(() => undefined), { signal });
 }
 
-async function sendAndWait(services: GatewayServices, call: OpenCall, deadline: Date): Promise<Ending | undefined> {
+async function sendAndWait(
+  services: GatewayServices,
+  call: OpenCall,
+  deadline: Date,
+): Promise<Ending | undefined> {
   const [request, waiting] = [new AbortController(), new AbortController()];
   const elsewhere = endedElsewhere(services, call.id, waiting.signal).then((errorCode) => {
     // After its finish, the application may go on until it replies.
     if (errorCode) request.abort();
     return undefined;
   });
-  return Promise.race([post(services, call, deadline, request.signal), elsewhere]).finally(() => waiting.abort());
+  return Promise.race([post(services, call, deadline, request.signal), elsewhere]).finally(() =>
+    waiting.abort(),
+  );
 }
 
 /** An activity. True when the call has ended; false when an earlier attempt sent it and its reply is lost. */
@@ -57,7 +67,11 @@ export async function awaitApplicationFinish(services: GatewayServices, id: stri
   const call = await findOpenCall(services, id);
   if (!call) return stopApplicationCall(services, id);
   if (call.protocol === 'http-tool/v1') {
-    await endCall(services.prepared, id, unanswered(call, 'HTTP_NETWORK_ERROR', 'Tenon was interrupted before the reply came.'));
+    await endCall(
+      services.prepared,
+      id,
+      unanswered(call, 'HTTP_NETWORK_ERROR', 'Tenon was interrupted before the reply came.'),
+    );
     return;
   }
   const timeLeft = AbortSignal.timeout(Math.max(0, call.deadlineAt!.getTime() - Date.now()));

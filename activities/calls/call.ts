@@ -1,4 +1,5 @@
 import { sha256 } from '../../infra/ids.ts';
+import { canonicalJson, parseJson } from '../../sdk/contracts/json.ts';
 import type { CallMode } from './tables.ts';
 
 /** Who asks what of which implementation or application. */
@@ -39,4 +40,9 @@ export interface EndedCall extends Pick<Ending, 'output'> {
 /** A key counts within its account, tenant and user. One that a caller chose never meets one of Tenon's. */
 export function dedupeKeyOf({ accountId, tenantId, userHash, mode, idempotencyKey }: Call): string {
   return sha256(JSON.stringify([accountId, tenantId, userHash, mode, idempotencyKey]));
+}
+
+/** The same for two calls that ask the same, however their input is written. */
+export function requestHashOf({ subjectId, tool, input }: Call): string {
+  return sha256(canonicalJson([subjectId, tool, parseJson(input)]));
 }

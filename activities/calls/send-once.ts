@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { newId, sha256 } from '../../infra/ids.ts';
+import { newId } from '../../infra/ids.ts';
 import type { Platform } from '../../infra/platform.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
-import { canonicalJson, parseJson } from '../../sdk/contracts/json.ts';
-import { dedupeKeyOf, type Call, type EndedCall, type Ending } from './call.ts';
+import { dedupeKeyOf, requestHashOf, type Call, type EndedCall, type Ending } from './call.ts';
+import { persist } from './persist.ts';
 import * as queries from './queries.ts';
 
 /** What the work of a call is given. */
@@ -20,19 +20,6 @@ export interface Attempt {
 export type Work = (attempt: Attempt) => Promise<Ending>;
 
 const POLL_MS = 40;
-const SAVE_TRIES = 8;
-
-/** The work is done and cannot be done again, so saving it outlasts a restart of the database. */
-async function persist<Result>(save: () => Promise<Result>): Promise<Result> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await save();
-    } catch (error) {
-      if (tries === SAVE_TRIES) throw error;
-      await setTimeout(50 * 2 ** tries);
-    }
-  }
-}
 
 /** Does the work under a lease. Gives nothing if another process took the claim over. */
 async function attempt(
@@ -103,7 +90,7 @@ export async function sendOnce(
   if (call.idempotencyKey === undefined) return (await attempt(platform, call, newLease(), work, signal))!;
 
   const dedupeKey = dedupeKeyOf(call);
-  const requestHash = sha256(canonicalJson([call.subjectId, call.tool, parseJson(call.input)]));
+  const requestHash = requestHashOf(call);
   for (;;) {
     const lease = newLease();
     const callId = await queries.claim(platform.prepared, call, lease, { dedupeKey, requestHash });

@@ -1,4 +1,9 @@
-import { deleteApplication, inspectApplication, listApplications, saveApplication } from '../../activities/applications/registration.ts';
+import {
+  deleteApplication,
+  inspectApplication,
+  listApplications,
+  saveApplication,
+} from '../../activities/applications/registration.ts';
 import type { applicationOperations } from '../../sdk/contracts/operations/applications.ts';
 import type { Handlers } from '../handlers.ts';
 

@@ -6,12 +6,14 @@ import { conversationHandlers } from './conversations.ts';
 import { memberHandlers } from './members.ts';
 import { oauthHandlers } from './oauth.ts';
 import { modelHandlers } from './models.ts';
+import { applicationHandlers } from './applications.ts';
 import { authoringHandlers } from './authoring.ts';
 import { implementationHandlers } from './implementations.ts';
 import { openapiHandlers } from './openapi.ts';
 
 export const handlers: Handlers<typeof operations> = {
   ...accountHandlers,
+  ...applicationHandlers,
   ...authoringHandlers,
   ...openapiHandlers,
   ...implementationHandlers,

@@ -7,7 +7,7 @@ export async function deploy(tenon: Tenon, application: Omit<ApplicationDeclarat
   await tenon.applications.save({ ...application, name: 'records' });
   const { revision } = await tenon.agents.save({
     agentId: AGENT,
-    instructions: "You help a sales team with its deals. To change one, propose the change and then save it.",
+    instructions: 'You help a sales team with its deals. To change one, propose the change and then save it.',
     actions: [
       { application: 'records', tool: 'list_records', sideEffectFree: true },
       { application: 'records', tool: 'get_report', sideEffectFree: true },

@@ -17,7 +17,11 @@ setInterval(() => store.writeReports(), 5000).unref();
 const handler = createHandler(store, credential);
 const app = new Hono().post('/agent-tools', (context) => handler(context.req.raw));
 const server = serve({ fetch: app.fetch, hostname: '127.0.0.1', port, overrideGlobalObjects: false });
-await deploy(new Tenon(), { endpoint: `http://localhost:${port}/agent-tools`, credential, tools: createTools(store) });
+await deploy(new Tenon(), {
+  endpoint: `http://localhost:${port}/agent-tools`,
+  credential,
+  tools: createTools(store),
+});
 
 const client = createAgentClient({ agentId: AGENT, tenantId: 'north', endUser: { id: 'north-rep' } });
 const conversation = client.createConversation();
@@ -38,7 +42,8 @@ for await (const line of terminal) {
   for (const item of output) {
     if (item.type === 'mcp_call') console.log(`  ${item.name}: ${item.status}`);
     if (item.type === 'mcp_approval_request') console.log(`Run ${item.name} ${item.arguments}? (yes/no)`);
-    if (item.type === 'message') console.log(item.content.map((part) => ('text' in part ? part.text : '')).join(''));
+    if (item.type === 'message')
+      console.log(item.content.map((part) => ('text' in part ? part.text : '')).join(''));
   }
   process.stdout.write('> ');
 }

@@ -49,7 +49,9 @@ export class Store {
   }
 
   list({ company }: Member): StoredRecord[] {
-    const statement = this.database.prepare('select id, title, status, version from records where company = ?');
+    const statement = this.database.prepare(
+      'select id, title, status, version from records where company = ?',
+    );
     return statement.all(company) as unknown as StoredRecord[];
   }
 
@@ -77,7 +79,11 @@ export class Store {
     }
   }
 
-  #saveOnce({ company, user }: Member, { proposalId, recordId, status }: Proposal, operationKey: string): Receipt {
+  #saveOnce(
+    { company, user }: Member,
+    { proposalId, recordId, status }: Proposal,
+    operationKey: string,
+  ): Receipt {
     const proposed = this.#get<{ version: number }>(
       'select version from proposals where id = ? and company = ? and user = ? and recordId = ? and status = ?',
       ...[proposalId, company, user, recordId, status],
@@ -95,7 +101,13 @@ export class Store {
       ...[status, company, recordId, proposed.version],
     );
     if (!receipt) throw new Error('The record has changed since this proposal. Read it and propose again.');
-    this.#get('insert into receipts values (?, ?, ?, ?)', operationKey, proposalId, recordId, receipt.version);
+    this.#get(
+      'insert into receipts values (?, ?, ?, ?)',
+      operationKey,
+      proposalId,
+      recordId,
+      receipt.version,
+    );
     return receipt;
   }
 
@@ -114,7 +126,11 @@ export class Store {
 
   /** Null until the job has run. */
   readReport({ company }: Member, id: string): Record<string, number> | null {
-    const report = this.#get<{ counts: string | null }>('select counts from reports where company = ? and id = ?', company, id);
+    const report = this.#get<{ counts: string | null }>(
+      'select counts from reports where company = ? and id = ?',
+      company,
+      id,
+    );
     if (!report) throw new Error('There is no such report.');
     return JSON.parse(report.counts ?? 'null');
   }

@@ -19,7 +19,8 @@ export function createTools(store: Store): ConfiguredTool[] {
   });
   const proposeChange = tool({
     name: 'propose_change',
-    description: "Propose a new status for a deal. Nothing changes until save_change is given this tool's result.",
+    description:
+      "Propose a new status for a deal. Nothing changes until save_change is given this tool's result.",
     input: change,
     run: ({ recordId, status }, ctx) => ctx.finish(store.propose(memberOf(ctx), recordId, status)),
   });

@@ -19,7 +19,11 @@ export interface Applications {
 export function applicationsOf(connection: Connection): Applications {
   return {
     save: (application, options) =>
-      connection.request('applications/save', { ...application, tools: declarationsOf(application.tools) }, options),
+      connection.request(
+        'applications/save',
+        { ...application, tools: declarationsOf(application.tools) },
+        options,
+      ),
     list: connection.method('applications/list'),
     inspect: connection.method('applications/inspect'),
     delete: connection.method('applications/delete'),

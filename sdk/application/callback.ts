@@ -19,9 +19,13 @@ export async function report(
     const error = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' })
       .then(async (reply) => {
         if (!reply.ok) return toTenonError(reply);
-        return Number(await reply.text()) > 0 ? undefined : new TenonError('UNAVAILABLE', `${url} is not Tenon.`, { status: 200 });
+        return Number(await reply.text()) > 0
+          ? undefined
+          : new TenonError('UNAVAILABLE', `${url} is not Tenon.`, { status: 200 });
       })
-      .catch((cause: unknown) => new TenonError('UNAVAILABLE', `No acknowledgement came from ${url}.`, { cause }));
+      .catch(
+        (cause: unknown) => new TenonError('UNAVAILABLE', `No acknowledgement came from ${url}.`, { cause }),
+      );
     if (!error) return;
     const isPassing = error.status === undefined || error.status >= 500;
     if (method !== 'finish' || !isPassing || Date.now() + RETRY_MS >= deadlineAtMs) throw error;

@@ -1,7 +1,13 @@
 import type { z } from 'zod';
 import { describeIssues, toIssues } from '../contracts/values.ts';
 
-type FailureCode = 'timeout' | 'denied' | 'incompatible_tool' | 'tool_error' | 'invalid_input' | 'invalid_output';
+type FailureCode =
+  | 'timeout'
+  | 'denied'
+  | 'incompatible_tool'
+  | 'tool_error'
+  | 'invalid_input'
+  | 'invalid_output';
 
 /** A failure that the protocol has a code for. */
 export class ToolFailure extends Error {
@@ -17,7 +23,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export async function parseOrFail(schema: z.ZodType | undefined, value: unknown, code: FailureCode, lead: string): Promise<unknown> {
+export async function parseOrFail(
+  schema: z.ZodType | undefined,
+  value: unknown,
+  code: FailureCode,
+  lead: string,
+): Promise<unknown> {
   if (!schema) return value;
   const parsed = await schema.safeParseAsync(value);
   if (parsed.success) return parsed.data;

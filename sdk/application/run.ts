@@ -11,8 +11,18 @@ export async function runTool(
   call: ToolCall,
 ): Promise<ApplicationReply> {
   const isV2 = invocation.contract === 'http-tool/v2';
-  const options = await parseOrFail(definition.options, declaration.options ?? {}, 'incompatible_tool', 'The options are not valid.');
-  const input = await parseOrFail(definition.input, invocation.input, 'invalid_input', 'The input is not valid.');
+  const options = await parseOrFail(
+    definition.options,
+    declaration.options ?? {},
+    'incompatible_tool',
+    'The options are not valid.',
+  );
+  const input = await parseOrFail(
+    definition.input,
+    invocation.input,
+    'invalid_input',
+    'The input is not valid.',
+  );
   let reply: ApplicationReply | undefined;
   let finishing: Promise<void> | undefined;
 
@@ -38,7 +48,10 @@ export async function runTool(
   }
 
   // Copied as descriptors, since a call's identity may be getters that refuse.
-  const context = Object.defineProperties({ options, finish, emitResult }, Object.getOwnPropertyDescriptors(call));
+  const context = Object.defineProperties(
+    { options, finish, emitResult },
+    Object.getOwnPropertyDescriptors(call),
+  );
   call.signal.throwIfAborted();
   try {
     const returned = await definition.run(input, context as ToolContext);

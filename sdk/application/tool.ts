@@ -29,7 +29,11 @@ export interface ToolContext<Output = unknown, Options = unknown> extends ToolCa
   emitResult(value: unknown, options?: ResultOptions): Promise<void>;
 }
 
-export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodType, Options extends z.ZodType> {
+export interface ToolDefinition<
+  Input extends z.ZodType,
+  Output extends z.ZodType,
+  Options extends z.ZodType,
+> {
   name: string;
   /** For the model: what it does, and when to use it. */
   description: string;
@@ -50,7 +54,9 @@ export interface ConfiguredTool {
   definition: ToolDefinition<z.ZodType, z.ZodType, z.ZodType>;
 }
 
-type Configure<Options> = (...options: object extends Options ? [options?: Options] : [options: Options]) => ConfiguredTool;
+type Configure<Options> = (
+  ...options: object extends Options ? [options?: Options] : [options: Options]
+) => ConfiguredTool;
 
 /** Declares a function of your application, once, for both its handler and its registration. */
 export function tool<
@@ -68,7 +74,9 @@ export function tool<
 }
 
 /** A handler may serve several contracts under one name. The first of them is the one to register. */
-export function declarationsOf<Plain>(tools: readonly (ConfiguredTool | Plain)[]): (ToolDeclaration | Plain)[] {
+export function declarationsOf<Plain>(
+  tools: readonly (ConfiguredTool | Plain)[],
+): (ToolDeclaration | Plain)[] {
   const names = new Set<string>();
   return tools.flatMap((each): (ToolDeclaration | Plain)[] => {
     const { declaration } = each as Partial<ConfiguredTool>;

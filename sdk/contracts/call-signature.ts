@@ -10,7 +10,12 @@ export interface CallIdentity {
 }
 
 /** The protocol's body has no room for these. Their values are percent-encoded. */
-const HEADERS = ['x-tenon-operation-key', 'x-tenon-tenant-id', 'x-tenon-user-id', 'x-tenon-user-email'] as const;
+const HEADERS = [
+  'x-tenon-operation-key',
+  'x-tenon-tenant-id',
+  'x-tenon-user-id',
+  'x-tenon-user-email',
+] as const;
 
 function signerOf(credential: string): Webhook {
   return new Webhook(credential, { format: 'raw' });
@@ -28,7 +33,9 @@ export async function signCall(
   { operationKey, tenantId, user }: CallIdentity,
   body: string,
 ): Promise<Record<string, string>> {
-  const values = [operationKey, tenantId, user?.id, user?.email].map((value) => (value ? encodeURI(value) : null));
+  const values = [operationKey, tenantId, user?.id, user?.email].map((value) =>
+    value ? encodeURI(value) : null,
+  );
   const [id, now] = [`${callId}_${await digestOf(values)}`, new Date()];
   return {
     ...Object.fromEntries(HEADERS.flatMap((name, index) => (values[index] ? [[name, values[index]]] : []))),
@@ -39,7 +46,11 @@ export async function signCall(
 }
 
 /** Nothing, unless one of the credentials signed this body and these headers in the last five minutes. */
-export async function verifyCall(credentials: string[], headers: Headers, body: string): Promise<CallIdentity | undefined> {
+export async function verifyCall(
+  credentials: string[],
+  headers: Headers,
+  body: string,
+): Promise<CallIdentity | undefined> {
   const isSigner = (credential: string): boolean => {
     try {
       signerOf(credential).verify(body, Object.fromEntries(headers), { jsonParse: false });
@@ -49,7 +60,10 @@ export async function verifyCall(credentials: string[], headers: Headers, body: 
     }
   };
   const values = HEADERS.map((name) => headers.get(name));
-  if (!credentials.some(isSigner) || !headers.get('webhook-id')!.endsWith(await digestOf(values))) return undefined;
-  const [operationKey, tenantId, id, email] = values.map((value) => (value ? decodeURIComponent(value) : undefined));
+  if (!credentials.some(isSigner) || !headers.get('webhook-id')!.endsWith(await digestOf(values)))
+    return undefined;
+  const [operationKey, tenantId, id, email] = values.map((value) =>
+    value ? decodeURIComponent(value) : undefined,
+  );
   return { operationKey: operationKey!, tenantId: tenantId!, user: id ? { id, email } : undefined };
 }

@@ -91,6 +91,9 @@ export const executionErrorCodes = [
   'CREDENTIAL_USAGE_DENIED',
   'CREDENTIAL_UNAVAILABLE',
   'CONNECTION_REQUIRED',
+  'APPLICATION_ERROR',
+  'APPLICATION_DENIED',
+  'APPLICATION_INCOMPATIBLE',
 ] as const;
 
 /** Codes that only a client raises, about a reply that it could not read to the end. */

@@ -5,6 +5,7 @@ import { conversationOperations } from './operations/conversations.ts';
 import { memberOperations } from './operations/members.ts';
 import { oauthOperations } from './operations/oauth.ts';
 import { modelOperations } from './operations/models.ts';
+import { applicationOperations } from './operations/applications.ts';
 import { authoringOperations } from './operations/authoring.ts';
 import { implementationOperations } from './operations/implementations.ts';
 import { openapiOperations } from './operations/openapi.ts';
@@ -12,6 +13,7 @@ import { openapiOperations } from './operations/openapi.ts';
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
   ...accountOperations,
+  ...applicationOperations,
   ...authoringOperations,
   ...openapiOperations,
   ...implementationOperations,

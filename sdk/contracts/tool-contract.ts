@@ -16,7 +16,8 @@ function shapeOf(schema: unknown): unknown {
   if (typeof schema !== 'object' || schema === null) return schema;
   return mapValues(schema, (value, keyword) => {
     if (WORDING.has(keyword)) return undefined;
-    if (keyword === 'required' && Array.isArray(value)) return Object.fromEntries(value.map((name) => [name, true]));
+    if (keyword === 'required' && Array.isArray(value))
+      return Object.fromEntries(value.map((name) => [name, true]));
     if (NAMED_SCHEMAS.has(keyword)) return mapValues(Object(value), shapeOf);
     return VALUES.has(keyword) ? value : shapeOf(value);
   });

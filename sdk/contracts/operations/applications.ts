@@ -30,7 +30,10 @@ export const applicationOperations = {
         .string()
         .min(32, 'Use 32 characters or more')
         .max(4096)
-        .regex(/^[!-~]([ -~]*[!-~])?$/, 'It is sent in a header, so use printable ASCII with no space at either end'),
+        .regex(
+          /^[!-~]([ -~]*[!-~])?$/,
+          'It is sent in a header, so use printable ASCII with no space at either end',
+        ),
       timeoutMs: z.int().min(1).max(300_000).default(30_000),
       protocol: protocol.default('http-tool/v2'),
       tools: z.array(toolDeclaration).max(1000),
