@@ -61,8 +61,19 @@ export async function prepareApplicationCall(
   const id = newId('call');
   const call: Call = { ...request, mode: 'application', subjectId: application, input: request.input.text };
   const [saved] = await prepared<{ id: string }>(PREPARE, [
-    ...[id, accountId, tenantId, userHash, application, tool, request.revision, request.responseId],
-    ...[dedupeKeyOf(call), requestHashOf(call), call.input, request.conversationId, sideEffectFree],
+    id,
+    accountId,
+    tenantId,
+    userHash,
+    application,
+    tool,
+    request.revision,
+    request.responseId,
+    dedupeKeyOf(call),
+    requestHashOf(call),
+    call.input,
+    request.conversationId,
+    sideEffectFree,
     user && vault.seal(stringifyJson(user), { owner: id, field: 'user' }),
   ]);
   if (!saved) throw noSuchApplication();

@@ -60,7 +60,11 @@ export class Store {
     const proposal = this.#get<Proposal>(
       `insert into proposals select ?, company, ?, id, version, ? from records where company = ? and id = ?
        returning id as proposalId, recordId, status`,
-      ...[randomUUID(), user, status, company, recordId],
+      randomUUID(),
+      user,
+      status,
+      company,
+      recordId,
     );
     if (!proposal) throw new Error(`There is no record ${recordId}.`);
     return proposal;
@@ -86,19 +90,27 @@ export class Store {
   ): Receipt {
     const proposed = this.#get<{ version: number }>(
       'select version from proposals where id = ? and company = ? and user = ? and recordId = ? and status = ?',
-      ...[proposalId, company, user, recordId, status],
+      proposalId,
+      company,
+      user,
+      recordId,
+      status,
     );
     if (!proposed) throw new Error('You have made no such proposal.');
     const earlier = this.#get<Receipt>(
       'select recordId, version from receipts where operationKey = ? or proposalId = ?',
-      ...[operationKey, proposalId],
+      operationKey,
+      proposalId,
     );
     if (earlier) return earlier;
 
     const receipt = this.#get<Receipt>(
       `update records set status = ?, version = version + 1 where company = ? and id = ? and version = ?
        returning id as recordId, version`,
-      ...[status, company, recordId, proposed.version],
+      status,
+      company,
+      recordId,
+      proposed.version,
     );
     if (!receipt) throw new Error('The record has changed since this proposal. Read it and propose again.');
     this.#get(

@@ -62,7 +62,7 @@ type Configure<Options> = (
 export function tool<
   Input extends z.ZodType,
   Output extends z.ZodType = z.ZodUnknown,
-  Options extends z.ZodType = z.ZodObject<Record<never, never>>,
+  Options extends z.ZodType = z.ZodType<object, object>,
 >(definition: ToolDefinition<Input, Output, Options>): Configure<z.input<Options>> {
   const { name, description, input, output } = definition;
   const inputSchema = z.toJSONSchema(input, { io: 'input' });
