@@ -1,7 +1,7 @@
-import { places } from './parameters.ts';
+import { places, splitRoute } from './parameters.ts';
 import type { Server } from './servers.ts';
 import { requestFields, type SignIn } from './sign-in.ts';
-import { Code, member, propertyName, toSource, withConfig } from './source.ts';
+import { Code, member, propertyName, toSource } from './source.ts';
 import type { Tool } from './tool.ts';
 
 /** A tool with its server and its way of signing in decided. */
@@ -16,8 +16,8 @@ function objectOrNothing(entries: (readonly [string, unknown])[]): object | unde
 }
 
 export function urlOf({ server, operation }: PlacedTool): string {
-  // Some files add a fragment to tell apart operations that share a path.
-  return `${server.url}/${operation.path.trim().replace(/^\/+|#.*$/g, '')}`;
+  const { path, fixedQuery } = splitRoute(operation.path);
+  return `${server.url}${path}${fixedQuery && `?${fixedQuery}`}`;
 }
 
 function requestOf(tool: PlacedTool): Record<string, unknown> {
@@ -36,7 +36,7 @@ function requestOf(tool: PlacedTool): Record<string, unknown> {
   });
   return {
     method: operation.method,
-    url: withConfig(urlOf(tool), tool.server.field?.key),
+    url: urlOf(tool),
     ...Object.fromEntries(values),
     body: body && new Code('input.body'),
     bodyEncoding: body?.encoding === 'json' ? undefined : body?.encoding,

@@ -40,7 +40,8 @@ function longestRepeat(pattern: string): number {
 /** Short texts that match a pattern. The pattern is never run, because one from a file may take for ever. */
 function* matchesOf(pattern: string, minLength: number): Generator<string> {
   if (!pattern || pattern.length > MAX_LENGTH || longestRepeat(pattern) > MAX_LENGTH) return;
-  for (const extra of [0, 1, minLength]) {
+  // Each attempt is how much longer than needed a match is, and which of its choices it takes.
+  for (const [extra, choice] of [[0, 0], [1, 0], [minLength, 0], [0, 1], [0, 2], [0, 3]] as const) {
     try {
       const generator = new RandExp(pattern);
       let spare = Math.min(extra, MAX_LENGTH);
@@ -48,8 +49,9 @@ function* matchesOf(pattern: string, minLength: number): Generator<string> {
       generator.max = MAX_LENGTH;
       generator.randInt = (from, to) => {
         // Only an open-ended repetition offers this wide a range.
-        const taken = to - from >= MAX_LENGTH ? spare : 0;
-        spare -= taken;
+        if (to - from < MAX_LENGTH) return Math.min(from + choice, to);
+        const taken = spare;
+        spare = 0;
         return from + taken;
       };
       yield generator.gen();
@@ -63,7 +65,7 @@ function* strings(shape: Shape): Generator<string | undefined> {
   const { minLength = 1, maxLength = MAX_LENGTH } = shape.facets.bounds;
   yield byFormat.get(textOf(shape.first('format')));
   yield* matchesOf(textOf(shape.first('pattern')), minLength);
-  yield 'example'.padEnd(Math.min(minLength, MAX_LENGTH), '0').slice(0, maxLength);
+  for (const word of ['example', 'second', 'third']) yield word.padEnd(Math.min(minLength, MAX_LENGTH), '0').slice(0, maxLength);
 }
 
 function numbers(shape: Shape, { minimum, maximum }: Bounds): unknown[] {
@@ -71,7 +73,7 @@ function numbers(shape: Shape, { minimum, maximum }: Bounds): unknown[] {
   const above = (Math.floor(Number(minimum ?? 0) / step) + 1) * step;
   const middle = (Number(minimum) + Number(maximum)) / 2;
   const isEndpoint = above === maximum && shape.first('exclusiveMaximum') !== undefined;
-  return [isEndpoint ? middle : above, middle, minimum, maximum].filter((value) => !Number.isNaN(value));
+  return [isEndpoint ? middle : above, above + step, above + 2 * step, middle, minimum, maximum].filter((value) => !Number.isNaN(value));
 }
 
 function* candidates(shape: Shape): Generator<unknown> {
@@ -85,12 +87,15 @@ function* candidates(shape: Shape): Generator<unknown> {
   else yield* strings(shape);
 }
 
-function scalar(shape: Shape): Json | undefined {
+/** As many different values as are wanted, or as can be found. */
+function scalars(shape: Shape, count: number): Json[] {
+  const found = new Set<Json>();
   for (const candidate of candidates(shape)) {
     const value = fittingScalar(shape.facets, candidate);
-    if (value !== undefined && value !== '') return value;
+    if (value !== undefined && value !== '') found.add(value);
+    if (found.size === count) break;
   }
-  return shape.facets.values?.[0];
+  return [...found];
 }
 
 class Sampler {
@@ -104,7 +109,7 @@ class Sampler {
     if (shape.choices.length > 0 && !values) return this.#chosen(shape, depth);
     if (types[0] === 'object' && !values) return this.#object(shape, depth, beside);
     if (types[0] === 'array' && !values) return this.#array(shape, depth);
-    return scalar(shape);
+    return scalars(shape, 1)[0] ?? values?.[0];
   }
 
   #chosen(shape: Shape, depth: number): Json | undefined {
@@ -142,6 +147,7 @@ class Sampler {
     const item = minItems > 0 || depth < 5 ? this.value(shape.items, depth + 1) : undefined;
     if (item === undefined || minItems > MAX_VALUES) return minItems === 0 ? [] : undefined;
     this.#valuesLeft -= minItems;
+    if (minItems > 1 && typeof item !== 'object' && isTrue(shape.first('uniqueItems'))) return scalars(shape.items, minItems);
     return Array.from({ length: Math.max(minItems, 1) }, () => item);
   }
 }

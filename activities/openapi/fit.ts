@@ -13,6 +13,8 @@ interface Place {
   ancestors: Shape[];
   /** An option's siblings may be declared beside the choice, so it must not refuse them. */
   staysOpen?: boolean;
+  /** Whether it is an option of a choice, or an item of one. */
+  isOption?: boolean;
 }
 
 /** More detail for one schema. Steps are taken in order of rank, each only if it still fits. */
@@ -30,7 +32,6 @@ export interface FitOptions {
 
 const ALWAYS = 0;
 const MAX_NESTING = 20;
-const MAX_SCHEMAS = 20_000;
 const SHORT_ENUM = 12;
 const SHORT_PROSE = 120;
 const USEFUL_MAX_LENGTH = 1000;
@@ -61,7 +62,6 @@ function describe(shape: Shape, prose: string): JsonSchema {
 
 class Fitting {
   readonly #isInput: boolean;
-  #schemasLeft = MAX_SCHEMAS;
 
   constructor(purpose: FitOptions['purpose']) {
     this.#isInput = purpose === 'input';
@@ -76,17 +76,24 @@ class Fitting {
     if (all.length > 0) schema.type = all.length === 1 ? all[0] : all;
     if (this.#isInput) this.#constrain(schema, place, next);
 
-    const goesOn = --this.#schemasLeft > 0 && ancestors.length < MAX_NESTING && !ancestors.includes(shape);
-    const inside = { depth: place.depth, ancestors: [...ancestors, shape] };
+    const goesOn = ancestors.length < MAX_NESTING && !ancestors.includes(shape);
+    const inside = { depth: place.depth, ancestors: [...ancestors, shape], isOption: place.isOption };
     if (types.includes('array'))
       schema.items = goesOn ? this.start({ ...inside, shape: shape.items }, next) : {};
     if (!goesOn) return schema;
     if (types.includes('object')) this.#planProperties(schema, place, next);
-    const options = shape.choices[0]?.map((option) =>
-      this.start({ ...inside, shape: option, staysOpen: place.staysOpen || shape.properties.size > 0 }, next),
-    );
-    if (options) schema.anyOf = nullable ? [...options, { type: 'null' }] : options;
+    if (shape.choices.length > 0) this.#planChoice(schema, place, next);
     return schema;
+  }
+
+  #planChoice(target: JsonSchema, { shape, depth, ancestors, staysOpen, isOption }: Place, next: Step[]): void {
+    const inside = { depth, ancestors: [...ancestors, shape], isOption: true, staysOpen: staysOpen || shape.properties.size > 0 };
+    const detail = (steps: Step[]): JsonSchema => {
+      const options = shape.choices[0]!.map((option) => this.start({ ...inside, shape: option }, steps));
+      return { anyOf: shape.facets.nullable ? [...options, { type: 'null' }] : options };
+    };
+    // Choices within choices multiply, so only the outermost is sure of its room.
+    next.push({ rank: rankOf.required(isOption ? Math.max(depth, 1) : depth), target, detail });
   }
 
   #constrain(target: JsonSchema, { shape, depth }: Place, next: Step[]): void {
@@ -95,6 +102,7 @@ class Fitting {
     later(rankOf.shortProse(depth), () => describe(shape, firstSentence(shape.prose, SHORT_PROSE)));
     later(rankOf.rest(depth), () => describe(shape, shape.prose));
     if (types.length === 0) return;
+    if (shape.first('pattern')) Object.assign(target, describe(shape, ''));
 
     const { maxLength, ...otherBounds } = bounds;
     const isNoise = maxLength !== undefined && maxLength > USEFUL_MAX_LENGTH;

@@ -16,7 +16,7 @@ export interface Body {
 }
 
 export interface Reply {
-  /** What to ask for, unless it is plain JSON. */
+  /** What to ask for. */
   accept?: string;
   /** Of a JSON reply. */
   schema?: unknown;
@@ -95,9 +95,8 @@ export function readReply(description: Description, { node }: ApiOperation): Rep
   );
   const best = candidates.find(Boolean);
   if (!best) return {};
-  const isPlain = best.type.includes('*') || /^application\/json\s*(;\s*charset.*)?$/i.test(best.type);
   return {
-    accept: isPlain ? undefined : best.type,
+    accept: best.type.includes('*') ? undefined : best.type,
     schema: best.encoding === 'json' ? best.media.schema : undefined,
   };
 }

@@ -49,6 +49,7 @@ function toParameter(description: Description, node: Node): Parameter {
   const name = textOf(node.name).trim();
   const place = textOf(node.in).toLowerCase() as Parameter['in'];
   if (!name) throw new Unconvertible('One of its parameters has no name.');
+  if (name === '__proto__') throw new Unconvertible('A request cannot have a parameter named "__proto__".');
   if (!Object.hasOwn(places, place)) {
     throw new Unconvertible(`Its parameter "${name}" is not in the path, query, headers or cookies.`);
   }
@@ -70,19 +71,39 @@ export function identityOf({ name, in: place }: { name: string; in: string }): s
   return `${place} ${place === 'header' ? name.toLowerCase() : name}`;
 }
 
-/** The parameters of an operation and of its path, with those of the path first. */
+interface Route {
+  path: string;
+  fixedQuery: string;
+  /** The name of each query parameter that is written as `name={variable}`, by its variable. */
+  queryVariables: Map<string, string>;
+}
+
+/** A path should be only that, but files add a query, or a fragment to tell operations apart. */
+export function splitRoute(route: string): Route {
+  const [path = '', query = ''] = route.trim().replace(/#.*/s, '').split('?');
+  const pairs = query.split('&');
+  const templated = pairs.map((pair) => /^([^=]+)=\{([^{}]+)\}$/.exec(pair)).filter((match) => match !== null);
+  return {
+    path: path.replace(/^\/*/, '/'),
+    fixedQuery: pairs.filter((pair) => !pair.includes('{')).join('&'),
+    queryVariables: new Map(templated.map(([, name, variable]) => [variable!, name!])),
+  };
+}
+
+/** The parameters of an operation and of its path, with those in the path first. */
 export function readParameters(
   description: Description,
-  { node, path, pathItem }: ApiOperation,
+  { node, path: route, pathItem }: ApiOperation,
   note: (message: string) => void,
 ): Parameter[] {
-  const declared = [...listOf(pathItem.parameters), ...listOf(node.parameters)].map((parameter) =>
-    toParameter(description, resolve(description, parameter)),
-  );
+  const { path, queryVariables } = splitRoute(route);
+  const variables = new Set(Array.from(path.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!));
+  const declared = [...listOf(pathItem.parameters), ...listOf(node.parameters)].map((value): Parameter => {
+    const parameter = toParameter(description, resolve(description, value));
+    const queryName = parameter.in === 'path' && !variables.has(parameter.name) && queryVariables.get(parameter.name);
+    return queryName ? { ...parameter, in: 'query', name: queryName, style: undefined } : parameter;
+  });
   const byIdentity = new Map(declared.map((parameter) => [identityOf(parameter), parameter]));
-  const variables = new Set(
-    Array.from(path.split(/[?#]/)[0]!.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!),
-  );
   const inPath = Array.from(variables, (name): Parameter => {
     return byIdentity.get(`path ${name}`) ?? { name, in: 'path', required: true, schema: { type: 'string' } };
   });

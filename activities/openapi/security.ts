@@ -157,7 +157,11 @@ export function chooseWays(offers: Requirement[][], preferred?: string): Require
   const effort = (way: Requirement): number =>
     way.keys().reduce((sum, { kind }) => sum + 10 + PREFERENCE.indexOf(kind!), 0);
   const chosen = new Set<Scheme>();
-  for (let open = narrowed.filter((ways) => ways.length > 0); open.length > 0;) {
+  // An operation that also works unsigned is no reason to make someone register an OAuth client.
+  const isWorthAsking = (way: Requirement): boolean =>
+    hasPreferred(way) || way.keys().every(({ kind }) => kind !== 'clientCredentials' && kind !== 'authorizationCode');
+  const needs = narrowed.map((ways, index) => (offers[index]!.some((way) => way.size === 0) ? ways.filter(isWorthAsking) : ways));
+  for (let open = needs.filter((ways) => ways.length > 0); open.length > 0;) {
     const alike = Map.groupBy(open.flat(), (way) =>
       JSON.stringify(Array.from(way.keys(), ({ name }) => name)),
     );

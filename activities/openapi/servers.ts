@@ -110,16 +110,23 @@ export class Servers {
   #read(server: Node): Server {
     const { address, description } = fillVariables(server);
     if (this.#given) return this.#rebase(address, this.#given);
-    const { url } = this.#description;
-    const read = toServer(address || '/', url && !isAbsolute(address) ? toServer(url) : undefined);
+    const read = toServer(address || '/', isAbsolute(address) ? undefined : this.#base());
     return { ...read, field: read.field && { ...read.field, description } };
+  }
+
+  /** A pasted file has no address of its own, and its main server is the nearest thing to one. */
+  #base(): Server | undefined {
+    const known = this.#description.url ?? this.#mainAddresses().find(isAbsolute);
+    return known ? toServer(known) : undefined;
+  }
+
+  #mainAddresses(): string[] {
+    return listOf(this.#description.root.servers).map((server) => fillVariables(nodeOf(server)).address);
   }
 
   /** `baseUrl` replaces the file's main server. An operation that lives elsewhere, such as an upload, stays there. */
   #rebase(address: string, given: Server): Server {
-    const main = listOf(this.#description.root.servers).map(
-      (server) => fillVariables(nodeOf(server)).address,
-    );
+    const main = this.#mainAddresses();
     const comparable = (url: string): string => url.toLowerCase().replace(/\/+$/, '');
     const isMain = main.length === 0 || main.some((url) => comparable(url) === comparable(address));
     const isBareHost = given.url === `https://${given.host}`;

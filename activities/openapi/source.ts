@@ -26,14 +26,6 @@ export function propertyName(name: string): string {
   return IDENTIFIER.test(name) ? name : quote(name);
 }
 
-/** Text in which `{field}` takes the value of that config field. */
-export function withConfig(text: string, field?: string): Code | string {
-  const at = field ? text.indexOf(`{${field}}`) : -1;
-  if (at === -1) return text;
-  const [before, after] = [text.slice(0, at), text.slice(at + field!.length + 2)];
-  return new Code(`${quote(before)} + ${member('ctx.config', field!).text} + ${quote(after)}`);
-}
-
 /** A value as source, on one line where it fits. Undefined properties are left out, and `more` are added as given. */
 export function toSource(value: unknown, indent = '', more: string[] = []): string {
   if (value instanceof Code) return value.text;

@@ -1,6 +1,9 @@
+import { looksLikeCredential } from '../../infra/credential-patterns.ts';
 import type { Resource } from '../../sdk/contracts/artifact.ts';
 import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
+import { stringifyJson } from '../../sdk/contracts/json.ts';
 import { toPointer } from '../../sdk/contracts/pointer.ts';
+import { validateTestInput } from '../../sdk/contracts/test-input.ts';
 import type { Description } from './description.ts';
 import { exampleOf } from './example.ts';
 import { fitSchema } from './fit.ts';
@@ -65,7 +68,7 @@ function describe(operation: ApiOperation): string {
   return isTrue(node.deprecated) ? `Deprecated. ${text}` : text;
 }
 
-function guidance(operation: ApiOperation, inputs: Input[], shape: Shape): Resource['testing'] {
+function guidance(operation: ApiOperation, inputs: Input[], shape: Shape, inputSchema: JsonSchema): Resource['testing'] {
   const route = plainText(`${operation.method} ${operation.path}`, 500);
   const change = operation.method === 'DELETE' ? 'deletes' : 'may create or change';
   const userInputs = inputs
@@ -75,8 +78,10 @@ function guidance(operation: ApiOperation, inputs: Input[], shape: Shape): Resou
       instructions: `Use a real ${plainText(property, 200)} from your test account.`,
     }));
   const exampleInput = exampleOf(shape);
+  // A schema that contradicts itself has no example, and a wrong one would have the whole artifact refused.
+  const isValid = exampleInput !== undefined && validateTestInput({ inputSchema }, exampleInput).valid;
   return {
-    ...(exampleInput !== undefined && { exampleInput }),
+    ...(isValid && { exampleInput }),
     ...(userInputs.length > 0 && { userInputs }),
     effects: isRead(operation) ? `Only reads: ${route}.` : `Sends ${route}, which ${change} real data.`,
   };
@@ -113,16 +118,20 @@ export class ToolReader {
     const inputs = nameInputs(open, body !== undefined);
     const shape = this.#inputShape(inputs, body);
     const { accept, outputSchema } = this.#output(operation, notes);
+    const inputSchema = fitSchema(shape, { maxBytes: INPUT_BYTES, purpose: 'input' });
     const resource: Resource = {
       key: operation.id,
       type: 'tool',
       name: titleOf(operation),
       description: describe(operation),
-      inputSchema: fitSchema(shape, { maxBytes: INPUT_BYTES, purpose: 'input' }),
+      inputSchema,
       outputSchema,
       readOnly: isRead(operation),
-      testing: guidance(operation, inputs, shape),
+      testing: guidance(operation, inputs, shape, inputSchema),
     };
+    if (looksLikeCredential(stringifyJson([operation.path, resource]))) {
+      throw new Unconvertible('Its path or one of its names looks like a credential.');
+    }
     return { operation, resource, inputs, body, accept, ways, notes };
   }
 
