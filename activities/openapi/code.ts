@@ -21,15 +21,14 @@ export function urlOf({ server, operation }: PlacedTool): string {
 }
 
 function requestOf(tool: PlacedTool): Record<string, unknown> {
-  const { operation, inputs, body, accept } = tool;
+  const { operation, inputs, body, headers } = tool;
   const byPlace = Object.entries(places).map(([place, field]) => ({
     field,
     here: inputs.filter((input) => input.in === place),
   }));
-  const fixedHeaders = [['accept', accept] as const, ['content-type', body?.contentType] as const];
   const values = byPlace.map(({ field, here }) => {
     const given = here.map(({ name, property }) => [name, member('input', property)] as const);
-    return [field, objectOrNothing(field === 'headers' ? [...fixedHeaders, ...given] : given)];
+    return [field, objectOrNothing(field === 'headers' ? [...Object.entries(headers), ...given] : given)];
   });
   const styles = byPlace.map(({ field, here }) => {
     return [field, objectOrNothing(here.map(({ name, style }) => [name, style]))] as const;

@@ -31,7 +31,7 @@ export function findConnectionTest(tools: PlacedTool[]): ConnectionTest | null {
   return {
     kind: 'request',
     url: urlOf(tool),
-    ...(tool.accept && { headers: { accept: tool.accept } }),
+    ...(tool.headers.accept && { headers: { accept: tool.headers.accept } }),
     ...(credentials.length > 0 && { credentials }),
     ...(basic && { basic }),
   };

@@ -128,7 +128,9 @@ class Sampler {
     const names = new Set(shape.required);
     const least = Number(numberOf(shape.first('minProperties')) ?? 0);
     for (const [name, field] of visible) {
-      if (names.size < least || isTrue(field.first('sampled'))) names.add(name);
+      // A field with one value is what tells an option from its siblings.
+      const isTag = beside !== undefined && field.facets.values?.length === 1;
+      if (isTag || names.size < least || isTrue(field.first('sampled'))) names.add(name);
     }
     const entries: [string, Json][] = [];
     for (const name of names) {

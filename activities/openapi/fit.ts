@@ -2,7 +2,7 @@ import { looksLikeCredential } from '../../infra/credential-patterns.ts';
 import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import { fittingScalar } from './facets.ts';
-import { isTrue, textOf } from './nodes.ts';
+import { isTrue, numberOf, textOf } from './nodes.ts';
 import { firstSentence, plainText } from './prose.ts';
 import type { Shape } from './shape.ts';
 
@@ -33,6 +33,8 @@ export interface FitOptions {
 const ALWAYS = 0;
 const MAX_NESTING = 20;
 const SHORT_ENUM = 12;
+/** Longer than this, one may not fit at all. */
+const LONG_ENUM = 100;
 const SHORT_PROSE = 120;
 const USEFUL_MAX_LENGTH = 1000;
 
@@ -48,10 +50,14 @@ const rankOf = {
 /** What an artifact's schema cannot enforce is said in words. */
 function describe(shape: Shape, prose: string): JsonSchema {
   const pattern = textOf(shape.first('pattern'));
+  const step = numberOf(shape.first('multipleOf'));
+  const { values = [] } = shape.facets;
   const meanings = plainText(shape.first('meanings'), 400);
   const description = [
     isTrue(shape.first('deprecated')) && 'Deprecated.',
     prose,
+    values.length > LONG_ENUM && `One of ${values.length} values, such as ${stringifyJson(values.slice(0, 5))}.`,
+    Number(step) > 1 && `A multiple of ${step}.`,
     meanings && shape.all('enum').length === 1 && `Values: ${meanings}.`,
     pattern && pattern.length <= SHORT_PROSE && !looksLikeCredential(pattern) && `Pattern: ${pattern}`,
   ]

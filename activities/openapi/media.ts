@@ -33,10 +33,14 @@ const MEDIA_TYPES: [RegExp, Encoding][] = [
   [/./, 'base64'],
 ];
 
+function essenceOf(mediaType: string): string {
+  return mediaType.split(';')[0]!.trim().toLowerCase();
+}
+
 function bestMedia(content: unknown): { type: string; media: Node; encoding: Encoding } | undefined {
   const offered = Object.entries(nodeOf(content));
   for (const [pattern, encoding] of MEDIA_TYPES) {
-    const found = offered.find(([type]) => pattern.test(type.split(';')[0]!.trim().toLowerCase()));
+    const found = offered.find(([type]) => pattern.test(essenceOf(type)));
     if (found) return { type: found[0].trim(), media: nodeOf(found[1]), encoding };
   }
   return undefined;
@@ -53,10 +57,13 @@ function fieldStyles(media: Node): Body['styles'] {
   });
 }
 
-export function readBody(description: Description, { node }: ApiOperation): Body | undefined {
+/** `statedType` is from a Content-Type parameter. Where that contradicts the body's own types, servers go by it. */
+export function readBody(description: Description, { node }: ApiOperation, statedType?: string): Body | undefined {
   const body = resolve(description, node.requestBody);
-  const best = bestMedia(body.content);
-  if (!best) return undefined;
+  const usual = bestMedia(body.content);
+  if (!usual) return undefined;
+  const isContradicted = statedType && !Object.keys(nodeOf(body.content)).some((type) => essenceOf(type) === essenceOf(statedType));
+  const best = (isContradicted && bestMedia({ [statedType]: usual.media })) || usual;
   const { type, media } = best;
   const isRange = type.includes('*');
   const isFile = isRange && resolve(description, media.schema).format === 'binary';

@@ -95,7 +95,7 @@ export function readParameters(
   description: Description,
   { node, path: route, pathItem }: ApiOperation,
   note: (message: string) => void,
-): Parameter[] {
+): { parameters: Parameter[]; managed: Parameter[] } {
   const { path, queryVariables } = splitRoute(route);
   const variables = new Set(Array.from(path.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!));
   const declared = [...listOf(pathItem.parameters), ...listOf(node.parameters)].map((value): Parameter => {
@@ -107,12 +107,11 @@ export function readParameters(
   const inPath = Array.from(variables, (name): Parameter => {
     return byIdentity.get(`path ${name}`) ?? { name, in: 'path', required: true, schema: { type: 'string' } };
   });
-  const others = Array.from(byIdentity.values()).filter(({ name, in: place }) => {
-    const isManaged = place === 'header' && MANAGED_HEADERS.test(name);
-    if (isManaged) note(`The header "${name}" is not an input, because Tenon sets it.`);
-    if (place === 'path' && !variables.has(name))
-      note(`"${name}" is not an input, because the path has no {${name}}.`);
-    return place !== 'path' && !isManaged;
-  });
-  return [...inPath, ...others];
+  const managed = declared.filter(({ name, in: place }) => place === 'header' && MANAGED_HEADERS.test(name));
+  for (const { name } of managed) note(`The header "${name}" is not an input, because Tenon sets it.`);
+  for (const { name, in: place } of declared) {
+    if (place === 'path' && !variables.has(name)) note(`"${name}" is not an input, because the path has no {${name}}.`);
+  }
+  const others = Array.from(byIdentity.values()).filter((parameter) => parameter.in !== 'path' && !managed.includes(parameter));
+  return { parameters: [...inPath, ...others], managed };
 }

@@ -26,7 +26,8 @@ export interface Tool {
   resource: Resource;
   inputs: Input[];
   body?: Body;
-  accept?: string;
+  /** Those that every request has. */
+  headers: Record<string, string>;
   ways: Requirement[];
   notes: string[];
 }
@@ -109,12 +110,13 @@ export class ToolReader {
     if (!METHODS.has(operation.method))
       throw new Unconvertible(`Tools cannot send ${operation.method} requests.`);
     const notes: string[] = [];
-    const parameters = readParameters(this.#description, operation, (message) => notes.push(message));
+    const { parameters, managed } = readParameters(this.#description, operation, (message) => notes.push(message));
     const { ways, inputs: open } = this.#security.usable(operation, parameters);
     for (const { name } of parameters.filter((parameter) => !open.includes(parameter))) {
       notes.push(`"${name}" is not an input, because it is a credential.`);
     }
-    const body = this.#body(operation, notes);
+    const stated = this.#statedValues(managed);
+    const body = this.#body(operation, notes, stated.get('content-type')?.[0]);
     const inputs = nameInputs(open, body !== undefined);
     const shape = this.#inputShape(inputs, body);
     const { accept, outputSchema } = this.#output(operation, notes);
@@ -132,11 +134,27 @@ export class ToolReader {
     if (looksLikeCredential(stringifyJson([operation.path, resource]))) {
       throw new Unconvertible('Its path or one of its names looks like a credential.');
     }
-    return { operation, resource, inputs, body, accept, ways, notes };
+    const headers = {
+      accept: accept ?? stated.get('accept')?.[0],
+      'accept-encoding': stated.get('accept-encoding')?.find((name) => name === 'gzip' || name === 'identity'),
+      'content-type': body?.contentType,
+    };
+    const present = Object.entries(headers).flatMap(([name, value]) => (value ? [[name, value]] : []));
+    return { operation, resource, inputs, body, headers: Object.fromEntries(present), ways, notes };
   }
 
-  #body(operation: ApiOperation, notes: string[]): Body | undefined {
-    const body = readBody(this.#description, operation);
+  /** The values that a file lists for headers which Tenon sets, each one's default first. */
+  #statedValues(managed: Parameter[]): Map<string, string[]> {
+    const entries = managed.map(({ name, schema }) => {
+      const shape = this.#shapes.request.read([schema]);
+      const values = [shape.first('default'), ...(shape.facets.values ?? [])];
+      return [name.toLowerCase(), values.filter((value) => typeof value === 'string')] as const;
+    });
+    return new Map(entries);
+  }
+
+  #body(operation: ApiOperation, notes: string[], statedType?: string): Body | undefined {
+    const body = readBody(this.#description, operation, statedType);
     if (!body || !isRead(operation)) return body;
     const shape = this.#shapes.request.read([body.schema]);
     if (shape.properties.size === 0 && shape.others === false) return undefined;

@@ -46,7 +46,8 @@ export function fullInput(schema: JsonSchema): unknown {
   }
   if (type === 'array') return Array.from({ length: schema.minItems ?? 1 }, () => fullInput(schema.items!));
   if (type === 'integer' || type === 'number') {
-    return Math.min(Math.max(2, Number(schema.minimum ?? 2)), Number(schema.maximum ?? Infinity));
+    const step = Number(/A multiple of (\d+)/.exec(schema.description ?? '')?.[1] ?? 2);
+    return Math.min(Math.max(step, Number(schema.minimum ?? 2)), Number(schema.maximum ?? Infinity));
   }
   return type === 'boolean' ? true : text(schema);
 }

@@ -98,6 +98,20 @@ describe('requests', () => {
     expect([await (form.get('file') as File).text(), form.get('note')]).toEqual(['hello', 'n']);
   });
 
+  test('headers that Tenon sets take the values that the file lists for them', async () => {
+    const header = (name: string, schema: object) => ({ name, in: 'header', schema });
+    const parameters = [
+      header('Content-Type', { enum: ['application/octet-stream'] }),
+      header('Accept', { default: 'text/csv' }),
+      header('Accept-Encoding', { enum: ['zip', 'identity'] }),
+    ];
+    const { send } = await imported(describeApi({ '/a': { post: { parameters, requestBody: { content: { 'text/plain': {} } } } } }));
+    expect(await send({ body: btoa('raw') })).toMatchObject({
+      body: 'raw',
+      headers: { 'content-type': 'application/octet-stream', accept: 'text/csv', 'accept-encoding': 'identity' },
+    });
+  });
+
   test('Swagger 2.0 keeps its list formats, forms and base path', async () => {
     const array = (name: string, place: string, collectionFormat?: string) => ({ name, in: place, ...list, collectionFormat });
     const parameters = [array('csv', 'query'), array('tsv', 'query', 'tsv'), array('multi', 'query', 'multi'), array('field', 'formData')];
