@@ -47,7 +47,7 @@ function firstExample(description: Description, { example, examples }: Node): un
 
 function toParameter(description: Description, node: Node): Parameter {
   const name = textOf(node.name).trim();
-  const place = textOf(node.in).toLowerCase() as Parameter['in'];
+  const place = textOf(node.in).trim().toLowerCase() as Parameter['in'];
   if (!name) throw new Unconvertible('One of its parameters has no name.');
   if (name === '__proto__') throw new Unconvertible('A request cannot have a parameter named "__proto__".');
   if (!Object.hasOwn(places, place)) {

@@ -72,19 +72,27 @@ function parseYaml(text: string): unknown {
   }
 }
 
+/** Text that was copied from a chat or a README often keeps its code fence. Line numbers stay as they were. */
+function withoutFence(text: string): string {
+  const trimmed = text.trim();
+  return trimmed.startsWith('```') && trimmed.endsWith('\n```') ? trimmed.slice(trimmed.indexOf('\n'), -3) : text;
+}
+
 /** JSON or YAML as a value, within the limits on size and nesting. */
 export function parseDocument(text: string): unknown {
   if (Buffer.byteLength(text) > limits.descriptionBytes) {
     const most = formatBytes(limits.descriptionBytes);
     throw new TenonError('LIMIT_EXCEEDED', `The description is over the limit of ${most}.`);
   }
-  const start = text.trimStart();
-  if (!start.startsWith('{')) return parseYaml(text);
+  const content = withoutFence(text);
+  const start = content.trimStart();
+  if (!start) throw new TenonError('INVALID_DESCRIPTION', 'The description is empty.');
+  if (!start.startsWith('{')) return parseYaml(content);
   try {
     return parseUntrustedJson(start);
   } catch (error) {
     if ((error as TenonError).code !== 'INVALID_JSON') throw error;
     // YAML's flow style also begins with a brace.
-    return parseYaml(text);
+    return parseYaml(content);
   }
 }

@@ -2,6 +2,7 @@ import { dropCredentials } from '../../infra/credential-patterns.ts';
 import { textOf } from './nodes.ts';
 
 const HTML_TAG = /<\/?(?:a|b|i|p|br|em|strong|code|pre|ul|ol|li|div|span|h\d|table|t[rdh])\b[^<>]*>/gi;
+const ENTITIES = new Map(Object.entries({ nbsp: ' ', amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'" }));
 const MARKDOWN_LINK = /\[([^[\]]*)\]\([^()]*\)/g;
 
 /** A description's text as one line of at most `maxLength` characters, without markup or credentials. */
@@ -9,6 +10,7 @@ export function plainText(value: unknown, maxLength: number): string {
   const text = textOf(value)
     .slice(0, maxLength * 4)
     .replace(HTML_TAG, (tag) => (/^<\/?(?:a|b|i|em|strong|code|span)\b/i.test(tag) ? '' : ' '))
+    .replace(/&(\w+|#39);/g, (entity, name: string) => ENTITIES.get(name) ?? entity)
     .replace(MARKDOWN_LINK, '$1')
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();

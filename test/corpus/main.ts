@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import which from 'which';
+import { stopRequested } from '../../infra/cli/serve.ts';
 import { newToken } from '../../infra/ids.ts';
 import { startLocalServices } from '../../infra/local/stack.ts';
 import { checkFile, type FileResult } from './check-file.ts';
@@ -43,12 +44,15 @@ async function checkFolder(folder: string, names: string[], prism: string) {
   const settings = { TENON_DATA_DIR: data, TENON_OWNER_KEY: newToken('owner'), TENON_LOG_LEVEL: 'error' };
   const { environment } = resources.use(await startLocalServices(settings));
 
+  const stopped = stopRequested().then(() => undefined);
   const results = new Map<string, FileResult>();
   for (const name of names) {
     console.log(`\n${name}`);
     try {
-      results.set(name, await checkFile(join(folder, name), prism, environment));
-      for (const fault of results.get(name)!.faults) console.log(`  ${fault}`);
+      const result = await Promise.race([checkFile(join(folder, name), prism, environment), stopped]);
+      if (!result) return false;
+      results.set(name, result);
+      for (const fault of result.faults) console.log(`  ${fault}`);
     } catch (error) {
       console.log(`  Not checked: ${(error as Error).message}`);
     }

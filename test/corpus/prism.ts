@@ -1,9 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer, request as send, type IncomingMessage, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import getPort from 'get-port';
+import { CORE_SCHEMA, load, mergeTag } from 'js-yaml';
 
 export async function listen(listener: RequestListener) {
   const server = createServer(listener);
@@ -27,9 +31,33 @@ function explain(status: number | undefined, body: string) {
   }
 }
 
+/**
+ * The file without its replies, and without the schemas that only they use. Prism expands those too, and does not
+ * finish where hundreds of them refer to each other.
+ */
+function requestsOnly(document: string) {
+  const root = load(document, { schema: CORE_SCHEMA.withTags(mergeTag), json: true });
+  for (const operation of Object.values(root.paths).flatMap(Object.values)) {
+    if (operation?.responses) operation.responses = { 204: { description: 'Accepted' } };
+  }
+  const { schemas = {}, responses: _replies, ...components } = root.components ?? {};
+  const used = {};
+  const texts = [JSON.stringify([root.paths, components])];
+  for (const json of texts) {
+    for (const [, name] of json.matchAll(/"#\/components\/schemas\/([^"/]+)/g)) {
+      if (!(name in used)) texts.push(JSON.stringify((used[name] = schemas[name] ?? {})));
+    }
+  }
+  return JSON.stringify(root.components ? { ...root, components: { ...components, schemas: used } } : root);
+}
+
 /** Prism as a validating proxy for one file. It passes a request on only if the file allows it. */
 export async function startPrism(program: string, file: string) {
   await using resources = new AsyncDisposableStack();
+  const folder = await mkdtemp(join(tmpdir(), 'tenon-prism-'));
+  resources.defer(() => rm(folder, { recursive: true }));
+  const copy = join(folder, 'requests.json');
+  await writeFile(copy, requestsOnly(await readFile(file, 'utf8')));
   let wasPassedOn = false;
   const behind = resources.use(
     await listen((request, response) => {
@@ -39,7 +67,8 @@ export async function startPrism(program: string, file: string) {
   );
   const port = await getPort({ host: '127.0.0.1' });
   const options = ['--errors', '--host', '127.0.0.1', '--port', String(port), '--multiprocess=false'];
-  const child = spawn(program, ['proxy', file, behind.url, ...options]);
+  const child = spawn(program, ['proxy', copy, behind.url, ...options]);
+  process.once('exit', () => child.kill('SIGKILL'));
   const exited = once(child, 'close');
   resources.defer(async () => void (child.kill('SIGKILL'), await exited));
   await new Promise<void>((resolve, reject) => {

@@ -22,6 +22,7 @@ paths:
 describe('a file as people save it gives the same tools', () => {
   test.each([
     ['a byte-order mark', `\uFEFF${clean}`],
+    ['a code fence', `\`\`\`yaml\n${clean}\`\`\`\n`],
     ['CRLF', clean.replaceAll('\n', '\r\n')],
     ['nothing quoted', clean.replace(/'([\w.-]+)'/g, '$1')],
     ['a short version', clean.replace("'3.0.3'", '3.0')],
