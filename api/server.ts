@@ -10,6 +10,7 @@ import { callbackRoutes } from './callback-routes.ts';
 import { allowCrossOrigin } from './cross-origin.ts';
 import { answerErrors } from './errors.ts';
 import { oauthRoutes } from './oauth-routes.ts';
+import { mcpRoute } from './mcp/route.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { pageRoutes } from './pages.ts';
@@ -32,6 +33,7 @@ function createApp(services: Services): Express {
   });
   app.use(allowCrossOrigin);
   app.use(operationRoutes(services));
+  app.all('/mcp', mcpRoute(services));
   app.use(callbackRoutes(services));
   app.use(responseRoutes(services));
   app.use(widgetRoutes());

@@ -41,7 +41,14 @@ function longestRepeat(pattern: string): number {
 function* matchesOf(pattern: string, minLength: number): Generator<string> {
   if (!pattern || pattern.length > MAX_LENGTH || longestRepeat(pattern) > MAX_LENGTH) return;
   // Each attempt is how much longer than needed a match is, and which of its choices it takes.
-  for (const [extra, choice] of [[0, 0], [1, 0], [minLength, 0], [0, 1], [0, 2], [0, 3]] as const) {
+  for (const [extra, choice] of [
+    [0, 0],
+    [1, 0],
+    [minLength, 0],
+    [0, 1],
+    [0, 2],
+    [0, 3],
+  ] as const) {
     try {
       const generator = new RandExp(pattern);
       let spare = Math.min(extra, MAX_LENGTH);
@@ -65,7 +72,8 @@ function* strings(shape: Shape): Generator<string | undefined> {
   const { minLength = 1, maxLength = MAX_LENGTH } = shape.facets.bounds;
   yield byFormat.get(textOf(shape.first('format')));
   yield* matchesOf(textOf(shape.first('pattern')), minLength);
-  for (const word of ['example', 'second', 'third']) yield word.padEnd(Math.min(minLength, MAX_LENGTH), '0').slice(0, maxLength);
+  for (const word of ['example', 'second', 'third'])
+    yield word.padEnd(Math.min(minLength, MAX_LENGTH), '0').slice(0, maxLength);
 }
 
 function numbers(shape: Shape, { minimum, maximum }: Bounds): unknown[] {
@@ -73,7 +81,9 @@ function numbers(shape: Shape, { minimum, maximum }: Bounds): unknown[] {
   const above = (Math.floor(Number(minimum ?? 0) / step) + 1) * step;
   const middle = (Number(minimum) + Number(maximum)) / 2;
   const isEndpoint = above === maximum && shape.first('exclusiveMaximum') !== undefined;
-  return [isEndpoint ? middle : above, above + step, above + 2 * step, middle, minimum, maximum].filter((value) => !Number.isNaN(value));
+  return [isEndpoint ? middle : above, above + step, above + 2 * step, middle, minimum, maximum].filter(
+    (value) => !Number.isNaN(value),
+  );
 }
 
 function* candidates(shape: Shape): Generator<unknown> {
@@ -149,7 +159,8 @@ class Sampler {
     const item = minItems > 0 || depth < 5 ? this.value(shape.items, depth + 1) : undefined;
     if (item === undefined || minItems > MAX_VALUES) return minItems === 0 ? [] : undefined;
     this.#valuesLeft -= minItems;
-    if (minItems > 1 && typeof item !== 'object' && isTrue(shape.first('uniqueItems'))) return scalars(shape.items, minItems);
+    if (minItems > 1 && typeof item !== 'object' && isTrue(shape.first('uniqueItems')))
+      return scalars(shape.items, minItems);
     return Array.from({ length: Math.max(minItems, 1) }, () => item);
   }
 }

@@ -56,7 +56,8 @@ function describe(shape: Shape, prose: string): JsonSchema {
   const description = [
     isTrue(shape.first('deprecated')) && 'Deprecated.',
     prose,
-    values.length > LONG_ENUM && `One of ${values.length} values, such as ${stringifyJson(values.slice(0, 5))}.`,
+    values.length > LONG_ENUM &&
+      `One of ${values.length} values, such as ${stringifyJson(values.slice(0, 5))}.`,
     Number(step) > 1 && `A multiple of ${step}.`,
     meanings && shape.all('enum').length === 1 && `Values: ${meanings}.`,
     pattern && pattern.length <= SHORT_PROSE && !looksLikeCredential(pattern) && `Pattern: ${pattern}`,
@@ -92,8 +93,17 @@ class Fitting {
     return schema;
   }
 
-  #planChoice(target: JsonSchema, { shape, depth, ancestors, staysOpen, isOption }: Place, next: Step[]): void {
-    const inside = { depth, ancestors: [...ancestors, shape], isOption: true, staysOpen: staysOpen || shape.properties.size > 0 };
+  #planChoice(
+    target: JsonSchema,
+    { shape, depth, ancestors, staysOpen, isOption }: Place,
+    next: Step[],
+  ): void {
+    const inside = {
+      depth,
+      ancestors: [...ancestors, shape],
+      isOption: true,
+      staysOpen: staysOpen || shape.properties.size > 0,
+    };
     const detail = (steps: Step[]): JsonSchema => {
       const options = shape.choices[0]!.map((option) => this.start({ ...inside, shape: option }, steps));
       return { anyOf: shape.facets.nullable ? [...options, { type: 'null' }] : options };

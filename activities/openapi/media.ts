@@ -58,11 +58,17 @@ function fieldStyles(media: Node): Body['styles'] {
 }
 
 /** `statedType` is from a Content-Type parameter. Where that contradicts the body's own types, servers go by it. */
-export function readBody(description: Description, { node }: ApiOperation, statedType?: string): Body | undefined {
+export function readBody(
+  description: Description,
+  { node }: ApiOperation,
+  statedType?: string,
+): Body | undefined {
   const body = resolve(description, node.requestBody);
   const usual = bestMedia(body.content);
   if (!usual) return undefined;
-  const isContradicted = statedType && !Object.keys(nodeOf(body.content)).some((type) => essenceOf(type) === essenceOf(statedType));
+  const isContradicted =
+    statedType &&
+    !Object.keys(nodeOf(body.content)).some((type) => essenceOf(type) === essenceOf(statedType));
   const best = (isContradicted && bestMedia({ [statedType]: usual.media })) || usual;
   const { type, media } = best;
   const isRange = type.includes('*');

@@ -82,7 +82,9 @@ interface Route {
 export function splitRoute(route: string): Route {
   const [path = '', query = ''] = route.trim().replace(/#.*/s, '').split('?');
   const pairs = query.split('&');
-  const templated = pairs.map((pair) => /^([^=]+)=\{([^{}]+)\}$/.exec(pair)).filter((match) => match !== null);
+  const templated = pairs
+    .map((pair) => /^([^=]+)=\{([^{}]+)\}$/.exec(pair))
+    .filter((match) => match !== null);
   return {
     path: path.replace(/^\/*/, '/'),
     fixedQuery: pairs.filter((pair) => !pair.includes('{')).join('&'),
@@ -100,7 +102,8 @@ export function readParameters(
   const variables = new Set(Array.from(path.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!));
   const declared = [...listOf(pathItem.parameters), ...listOf(node.parameters)].map((value): Parameter => {
     const parameter = toParameter(description, resolve(description, value));
-    const queryName = parameter.in === 'path' && !variables.has(parameter.name) && queryVariables.get(parameter.name);
+    const queryName =
+      parameter.in === 'path' && !variables.has(parameter.name) && queryVariables.get(parameter.name);
     return queryName ? { ...parameter, in: 'query', name: queryName, style: undefined } : parameter;
   });
   const byIdentity = new Map(declared.map((parameter) => [identityOf(parameter), parameter]));
@@ -110,8 +113,11 @@ export function readParameters(
   const managed = declared.filter(({ name, in: place }) => place === 'header' && MANAGED_HEADERS.test(name));
   for (const { name } of managed) note(`The header "${name}" is not an input, because Tenon sets it.`);
   for (const { name, in: place } of declared) {
-    if (place === 'path' && !variables.has(name)) note(`"${name}" is not an input, because the path has no {${name}}.`);
+    if (place === 'path' && !variables.has(name))
+      note(`"${name}" is not an input, because the path has no {${name}}.`);
   }
-  const others = Array.from(byIdentity.values()).filter((parameter) => parameter.in !== 'path' && !managed.includes(parameter));
+  const others = Array.from(byIdentity.values()).filter(
+    (parameter) => parameter.in !== 'path' && !managed.includes(parameter),
+  );
   return { parameters: [...inPath, ...others], managed };
 }

@@ -75,7 +75,9 @@ function parseYaml(text: string): unknown {
 /** Text that was copied from a chat or a README often keeps its code fence. Line numbers stay as they were. */
 function withoutFence(text: string): string {
   const trimmed = text.trim();
-  return trimmed.startsWith('```') && trimmed.endsWith('\n```') ? trimmed.slice(trimmed.indexOf('\n'), -3) : text;
+  return trimmed.startsWith('```') && trimmed.endsWith('\n```')
+    ? trimmed.slice(trimmed.indexOf('\n'), -3)
+    : text;
 }
 
 /** JSON or YAML as a value, within the limits on size and nesting. */

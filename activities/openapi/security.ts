@@ -159,8 +159,11 @@ export function chooseWays(offers: Requirement[][], preferred?: string): Require
   const chosen = new Set<Scheme>();
   // An operation that also works unsigned is no reason to make someone register an OAuth client.
   const isWorthAsking = (way: Requirement): boolean =>
-    hasPreferred(way) || way.keys().every(({ kind }) => kind !== 'clientCredentials' && kind !== 'authorizationCode');
-  const needs = narrowed.map((ways, index) => (offers[index]!.some((way) => way.size === 0) ? ways.filter(isWorthAsking) : ways));
+    hasPreferred(way) ||
+    way.keys().every(({ kind }) => kind !== 'clientCredentials' && kind !== 'authorizationCode');
+  const needs = narrowed.map((ways, index) =>
+    offers[index]!.some((way) => way.size === 0) ? ways.filter(isWorthAsking) : ways,
+  );
   for (let open = needs.filter((ways) => ways.length > 0); open.length > 0;) {
     const alike = Map.groupBy(open.flat(), (way) =>
       JSON.stringify(Array.from(way.keys(), ({ name }) => name)),

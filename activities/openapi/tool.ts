@@ -69,7 +69,12 @@ function describe(operation: ApiOperation): string {
   return isTrue(node.deprecated) ? `Deprecated. ${text}` : text;
 }
 
-function guidance(operation: ApiOperation, inputs: Input[], shape: Shape, inputSchema: JsonSchema): Resource['testing'] {
+function guidance(
+  operation: ApiOperation,
+  inputs: Input[],
+  shape: Shape,
+  inputSchema: JsonSchema,
+): Resource['testing'] {
   const route = plainText(`${operation.method} ${operation.path}`, 500);
   const change = operation.method === 'DELETE' ? 'deletes' : 'may create or change';
   const userInputs = inputs
@@ -110,7 +115,9 @@ export class ToolReader {
     if (!METHODS.has(operation.method))
       throw new Unconvertible(`Tools cannot send ${operation.method} requests.`);
     const notes: string[] = [];
-    const { parameters, managed } = readParameters(this.#description, operation, (message) => notes.push(message));
+    const { parameters, managed } = readParameters(this.#description, operation, (message) =>
+      notes.push(message),
+    );
     const { ways, inputs: open } = this.#security.usable(operation, parameters);
     for (const { name } of parameters.filter((parameter) => !open.includes(parameter))) {
       notes.push(`"${name}" is not an input, because it is a credential.`);
@@ -136,7 +143,9 @@ export class ToolReader {
     }
     const headers = {
       accept: accept ?? stated.get('accept')?.[0],
-      'accept-encoding': stated.get('accept-encoding')?.find((name) => name === 'gzip' || name === 'identity'),
+      'accept-encoding': stated
+        .get('accept-encoding')
+        ?.find((name) => name === 'gzip' || name === 'identity'),
       'content-type': body?.contentType,
     };
     const present = Object.entries(headers).flatMap(([name, value]) => (value ? [[name, value]] : []));

@@ -1,15 +1,29 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startTenon, type TestTenon } from '../support/stack.ts';
-import { API_HOST, artifactOf, computationOf, createDraft, publishTool, resourceOf } from '../support/tools.ts';
+import {
+  API_HOST,
+  artifactOf,
+  computationOf,
+  createDraft,
+  publishTool,
+  resourceOf,
+} from '../support/tools.ts';
 import { startUpstream } from '../support/upstream.ts';
 
 const sum = resourceOf('sum', {
   readOnly: true,
-  inputSchema: { type: 'object', properties: { a: { type: 'integer' }, 'b[0]': { type: 'integer' } }, required: ['a'] },
+  inputSchema: {
+    type: 'object',
+    properties: { a: { type: 'integer' }, 'b[0]': { type: 'integer' } },
+    required: ['a'],
+  },
   outputSchema: { type: 'object', properties: { total: { type: 'integer' } }, required: ['total'] },
 });
-const letters = resourceOf('letters', { inputSchema: { type: 'string' }, outputSchema: { type: 'array', items: {} } });
+const letters = resourceOf('letters', {
+  inputSchema: { type: 'string' },
+  outputSchema: { type: 'array', items: {} },
+});
 const computing = computationOf(
   `export default (input, ctx) => ctx.resource === 'letters' ? [...input] : { total: 'b[0]' in input ? input.a + input['b[0]'] : input.a };`,
   { extensionKey: 'maths', resources: [sum, letters] },
@@ -34,7 +48,9 @@ afterAll(() => Promise.all([tenon.stop(), upstream.close()]));
 async function connect({ token = key, query = '', mode = 'auto' as 'auto' | 'legacy' } = {}) {
   const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
-  await client.connect(new StreamableHTTPClientTransport(new URL(`/mcp${query}`, tenon.url), { requestInit }));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(`/mcp${query}`, tenon.url), { requestInit }),
+  );
   onTestFinished(() => client.close());
   return client;
 }
@@ -42,7 +58,11 @@ async function connect({ token = key, query = '', mode = 'auto' as 'auto' | 'leg
 const namesOf = async (client: Client) => (await client.listTools()).tools.map(({ name }) => name);
 
 function post(body: string, headers: Record<string, string> = {}, query = '') {
-  const usual = { authorization: `Bearer ${key}`, 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+  const usual = {
+    authorization: `Bearer ${key}`,
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+  };
   return fetch(`${tenon.url}/mcp${query}`, { method: 'POST', headers: { ...usual, ...headers }, body });
 }
 
@@ -70,7 +90,9 @@ describe.each([
       structuredContent: { total: 3 },
       content: [{ type: 'text', text: '{"total":3}' }],
     });
-    expect((await client.callTool({ name: 'letters', arguments: { input: 'hi' } })).structuredContent).toEqual(structuredList);
+    expect(
+      (await client.callTool({ name: 'letters', arguments: { input: 'hi' } })).structuredContent,
+    ).toEqual(structuredList);
   });
 
   test('gets bad input as a result that a model can act on, and an unknown tool as an error', async () => {
@@ -84,7 +106,9 @@ describe.each([
 });
 
 test('an integer beyond 2^53 keeps every digit, both ways', async () => {
-  const reply = await post('{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sum","arguments":{"a":9007199254740993}}}');
+  const reply = await post(
+    '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sum","arguments":{"a":9007199254740993}}}',
+  );
   expect(await reply.text()).toContain('"structuredContent":{"total":9007199254740993}');
 });
 
@@ -95,7 +119,10 @@ test('a write with an idempotency key is sent once, and one at another version n
   await client.callTool({ ...call, _meta: { 'tenon/idempotencyKey': 'once' } });
   await client.callTool({ ...call, _meta: { 'tenon/idempotencyKey': 'once' } });
   const stale = await client.callTool({ ...call, _meta: { 'tenon/version': 2 } });
-  expect(stale).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('VERSION_CONFLICT') }] });
+  expect(stale).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('VERSION_CONFLICT') }],
+  });
   expect(upstream.requests).toHaveLength(before + 1);
 });
 
@@ -104,7 +131,9 @@ test('the address narrows what is listed and what can be called', async () => {
   expect(await namesOf(client)).toEqual(['read']);
   await expect(client.callTool({ name: 'write' })).rejects.toMatchObject({ code: -32602 });
   await expect(client.callTool({ name: 'sum' })).rejects.toMatchObject({ code: -32602 });
-  expect(await namesOf(await connect({ token: tenon.ownerKey, query: '?tenantId=acme&extensionKey=maths' }))).toEqual(['sum', 'letters']);
+  expect(
+    await namesOf(await connect({ token: tenon.ownerKey, query: '?tenantId=acme&extensionKey=maths' })),
+  ).toEqual(['sum', 'letters']);
 });
 
 test('a tenant has only its own tools, and a change shows at once', async () => {
@@ -112,9 +141,15 @@ test('a tenant has only its own tools, and a change shows at once', async () => 
   expect(await namesOf(client)).toEqual([]);
   await expect(client.callTool({ name: 'sum', arguments: { a: 1 } })).rejects.toMatchObject({ code: -32602 });
 
-  const publish = (answer: number) => publishTool(tenon.owner, { tenantId: 'globex', artifact: computationOf(`export default () => ${answer}`) });
+  const publish = (answer: number) =>
+    publishTool(tenon.owner, {
+      tenantId: 'globex',
+      artifact: computationOf(`export default () => ${answer}`),
+    });
   const [first] = [await publish(1), await publish(2)];
-  const answers = (await namesOf(client)).map(async (name) => (await client.callTool({ name })).structuredContent);
+  const answers = (await namesOf(client)).map(
+    async (name) => (await client.callTool({ name })).structuredContent,
+  );
   expect(await Promise.all(answers)).toEqual([1, 2]);
   await first.tools.authoring.disable(first.target);
   expect(await namesOf(client)).toEqual(['compute']);

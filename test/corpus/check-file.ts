@@ -27,20 +27,31 @@ export interface FileResult {
 function plan(document: string) {
   const description = readDescription(document);
   const { needsBaseUrl, operations } = inspectDescription(description);
-  const options = { baseUrl: needsBaseUrl ? 'https://api.example.test' : undefined, auth: { flow: 'token' as const } };
+  const options = {
+    baseUrl: needsBaseUrl ? 'https://api.example.test' : undefined,
+    auth: { flow: 'token' as const },
+  };
   const { artifact, tools } = convertDescription(description, { extensionKey, ...options });
-  const config = Object.fromEntries(artifact.setupSchema!.filter(({ type }) => type === 'string').map(({ key }) => [key, LABEL]));
+  const config = Object.fromEntries(
+    artifact.setupSchema!.filter(({ type }) => type === 'string').map(({ key }) => [key, LABEL]),
+  );
   return {
     options,
     config,
     ids: operations.map(({ id }) => id),
     hosts: artifact.network!.allowedHosts.map((host) => resolveHost(host, config)),
-    basePaths: new Map(tools.map(({ resource, server }) => [resource.key, server.url.replace(/^https:\/\/[^/]*/, '')])),
+    basePaths: new Map(
+      tools.map(({ resource, server }) => [resource.key, server.url.replace(/^https:\/\/[^/]*/, '')]),
+    ),
   };
 }
 
 /** Imports a file into a real Tenon, runs each tool twice, and has Prism judge what leaves the gateway. */
-export async function checkFile(file: string, prismProgram: string, environment: Environment): Promise<FileResult> {
+export async function checkFile(
+  file: string,
+  prismProgram: string,
+  environment: Environment,
+): Promise<FileResult> {
   const document = await readFile(file, 'utf8');
   const { options, config, ids, hosts, basePaths } = plan(document);
   await using prism = await startPrism(prismProgram, file);
@@ -48,7 +59,9 @@ export async function checkFile(file: string, prismProgram: string, environment:
   await using api = await listen(async (request, response) => {
     // Prism serves a file's paths without their server's prefix.
     const isUnder = request.url!.startsWith(current.basePath);
-    current.refusal = isUnder ? await prism.judge(request, request.url!.slice(current.basePath.length)).catch(String) : 'wrong base path';
+    current.refusal = isUnder
+      ? await prism.judge(request, request.url!.slice(current.basePath.length)).catch(String)
+      : 'wrong base path';
     response.writeHead(204).end();
   });
   const settings = {
@@ -56,19 +69,41 @@ export async function checkFile(file: string, prismProgram: string, environment:
     TENON_TENANT_ROUTES: hosts.map((host) => `${host}=${api.url}`).join(','),
   };
   await using tenon = await startProcess({ ...environment, ...settings }, ['api', 'worker']);
-  const owner = new Tenon({ url: tenon.services.settings.TENON_PUBLIC_URL, token: environment.TENON_OWNER_KEY });
+  const owner = new Tenon({
+    url: tenon.services.settings.TENON_PUBLIC_URL,
+    token: environment.TENON_OWNER_KEY,
+  });
   await owner.define({ key: extensionKey, capabilities, constraints });
   const { authoring } = owner.use(extensionKey);
 
-  const result: FileResult = { operations: ids.length, imported: 0, over8Kb: 0, accepted: { example: 0, full: 0 }, faults: [] };
+  const result: FileResult = {
+    operations: ids.length,
+    imported: 0,
+    over8Kb: 0,
+    accepted: { example: 0, full: 0 },
+    faults: [],
+  };
   for (let start = 0; start < ids.length; start += constraints.maxResources) {
     const operations = ids.slice(start, start + constraints.maxResources);
-    const { draft, skipped, validation } = await authoring.import({ tenantId: LABEL, document, operations, ...options });
+    const { draft, skipped, validation } = await authoring.import({
+      tenantId: LABEL,
+      document,
+      operations,
+      ...options,
+    });
     result.faults.push(...skipped.map(({ id, reason }) => `${id} was skipped: ${reason}`));
     if (!draft) throw new Error(validation.details?.message);
     const target = { tenantId: LABEL, implementationId: draft.id };
-    const secrets = Object.fromEntries(Object.keys(draft.setup.secrets).map((key) => [key, 'made-up-credential']));
-    const { revision } = await authoring.setup({ ...target, expectedRevision: draft.revision, config, secrets, approvePermissions: true });
+    const secrets = Object.fromEntries(
+      Object.keys(draft.setup.secrets).map((key) => [key, 'made-up-credential']),
+    );
+    const { revision } = await authoring.setup({
+      ...target,
+      expectedRevision: draft.revision,
+      config,
+      secrets,
+      approvePermissions: true,
+    });
 
     for (const resource of draft.resources) {
       result.imported++;
@@ -77,7 +112,9 @@ export async function checkFile(file: string, prismProgram: string, environment:
       for (const kind of ['example', 'full'] as const) {
         current = { basePath: basePaths.get(resource.key)!, refusal: 'nothing was sent' };
         const test = { ...target, expectedRevision: revision, resource: resource.key, input: inputs[kind] };
-        const fault = await authoring.test(test).then((run) => (run.ok ? current.refusal : `Tenon: ${run.error.message}`), String);
+        const fault = await authoring
+          .test(test)
+          .then((run) => (run.ok ? current.refusal : `Tenon: ${run.error.message}`), String);
         if (fault) result.faults.push(`${resource.key} (${kind}): ${fault.slice(0, 400)}`);
         else result.accepted[kind]++;
       }

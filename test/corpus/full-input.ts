@@ -36,13 +36,20 @@ export function fullInput(schema: JsonSchema): unknown {
   if (schema.enum) return schema.enum.findLast((value) => value !== null);
   if (schema.anyOf) {
     const option = fullInput(schema.anyOf.find(isSpelledOut) ?? schema.anyOf[0]!);
-    return schema.properties ? { ...(fullInput({ ...schema, anyOf: undefined }) as object), ...(option as object) } : option;
+    return schema.properties
+      ? { ...(fullInput({ ...schema, anyOf: undefined }) as object), ...(option as object) }
+      : option;
   }
   if (type === 'object') {
     const fields = Object.entries(schema.properties ?? {}).filter(
       ([name, field]) => isSpelledOut(field) || schema.required?.includes(name),
     );
-    return Object.fromEntries(fields.map(([name, field]) => [name, name === 'contentType' && !field.enum ? 'text/plain' : fullInput(field)]));
+    return Object.fromEntries(
+      fields.map(([name, field]) => [
+        name,
+        name === 'contentType' && !field.enum ? 'text/plain' : fullInput(field),
+      ]),
+    );
   }
   if (type === 'array') return Array.from({ length: schema.minItems ?? 1 }, () => fullInput(schema.items!));
   if (type === 'integer' || type === 'number') {

@@ -26,12 +26,16 @@ function toRow({ operations, imported, over8Kb, accepted }: FileResult) {
 }
 
 function total(results: FileResult[]): FileResult {
-  const sum = (count: (result: FileResult) => number) => results.reduce((all, result) => all + count(result), 0);
+  const sum = (count: (result: FileResult) => number) =>
+    results.reduce((all, result) => all + count(result), 0);
   return {
     operations: sum((result) => result.operations),
     imported: sum((result) => result.imported),
     over8Kb: sum((result) => result.over8Kb),
-    accepted: { example: sum((result) => result.accepted.example), full: sum((result) => result.accepted.full) },
+    accepted: {
+      example: sum((result) => result.accepted.example),
+      full: sum((result) => result.accepted.full),
+    },
     faults: [],
   };
 }
@@ -58,8 +62,11 @@ async function checkFolder(folder: string, names: string[], prism: string) {
     }
   }
   const all = total([...results.values()]);
-  console.table(Object.fromEntries([...results, ['all', all] as const].map(([name, result]) => [name, toRow(result)])));
-  const meetsTargets = all.imported >= all.operations * LEAST_IMPORTED && all.accepted.example >= all.imported * LEAST_ACCEPTED;
+  console.table(
+    Object.fromEntries([...results, ['all', all] as const].map(([name, result]) => [name, toRow(result)])),
+  );
+  const meetsTargets =
+    all.imported >= all.operations * LEAST_IMPORTED && all.accepted.example >= all.imported * LEAST_ACCEPTED;
   return meetsTargets && results.size === names.length;
 }
 

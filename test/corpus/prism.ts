@@ -88,7 +88,13 @@ export async function startPrism(program: string, file: string) {
     async judge(request: IncomingMessage, path: string): Promise<string | undefined> {
       wasPassedOn = false;
       const { method, headers } = request;
-      const forwarded = send({ host: '127.0.0.1', port, method, path, headers: { ...headers, host: `127.0.0.1:${port}` } });
+      const forwarded = send({
+        host: '127.0.0.1',
+        port,
+        method,
+        path,
+        headers: { ...headers, host: `127.0.0.1:${port}` },
+      });
       const [reply] = await once(request.pipe(forwarded), 'response');
       const body = await text(reply);
       return wasPassedOn ? undefined : explain(reply.statusCode, body);

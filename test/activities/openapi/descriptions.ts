@@ -13,12 +13,21 @@ const anyContract = contract.parse({ key: 'tools', constraints: defaultConstrain
 
 export function describeApi(paths: object, more: object = {}) {
   const servers = [{ url: `https://${HOST}/v1` }];
-  return stringifyJson({ openapi: '3.0.3', info: { title: 'Example', version: '1' }, servers, paths, ...more });
+  return stringifyJson({
+    openapi: '3.0.3',
+    info: { title: 'Example', version: '1' },
+    servers,
+    paths,
+    ...more,
+  });
 }
 
 /** Converts a description, and throws unless the result is an artifact that Tenon would save. */
 export function convert(text: string, options: Partial<ConvertOptions> & { url?: string } = {}) {
-  const conversion = convertDescription(readDescription(text, options.url), { extensionKey: 'tools', ...options });
+  const conversion = convertDescription(readDescription(text, options.url), {
+    extensionKey: 'tools',
+    ...options,
+  });
   const artifact = artifactSchema.parse(conversion.artifact);
   const issues = [
     ...accessIssues(artifact, options.shared === true),
@@ -29,7 +38,10 @@ export function convert(text: string, options: Partial<ConvertOptions> & { url?:
 }
 
 export const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-export const jsonBody = (schema: unknown) => ({ required: true, content: { 'application/json': { schema } } });
+export const jsonBody = (schema: unknown) => ({
+  required: true,
+  content: { 'application/json': { schema } },
+});
 
 /** The tool for one POST with this JSON body. */
 export function toolWithBody(schema: unknown, schemas: object = {}) {
@@ -39,6 +51,7 @@ export function toolWithBody(schema: unknown, schemas: object = {}) {
     resource: resource!,
     schema: resource!.inputSchema.properties!.body!,
     example: (resource!.testing!.exampleInput as { body: unknown } | undefined)?.body,
-    accepts: (body: unknown) => checkAgainstSchema(resource!.inputSchema, stringifyJson({ body })).length === 0,
+    accepts: (body: unknown) =>
+      checkAgainstSchema(resource!.inputSchema, stringifyJson({ body })).length === 0,
   };
 }

@@ -27,10 +27,23 @@ describe('a file as people save it gives the same tools', () => {
     ['nothing quoted', clean.replace(/'([\w.-]+)'/g, '$1')],
     ['a short version', clean.replace("'3.0.3'", '3.0')],
     ['numbers with more zeros', clean.replaceAll('1.5', '1.50')],
-    ['anchors', clean.replace('schema: { type: number', 'schema: &n { type: number').replace('schema: { type: number, minimum: 1.5 }', 'schema: *n')],
-    ['merge keys', clean.replace('{ name: size', '&size { name: size').replace(/\{ name: least.*/, '{ <<: *size, name: least }')],
+    [
+      'anchors',
+      clean
+        .replace('schema: { type: number', 'schema: &n { type: number')
+        .replace('schema: { type: number, minimum: 1.5 }', 'schema: *n'),
+    ],
+    [
+      'merge keys',
+      clean
+        .replace('{ name: size', '&size { name: size')
+        .replace(/\{ name: least.*/, '{ <<: *size, name: least }'),
+    ],
     ['a trailing slash', clean.replace('/v1', '/v1/')],
-    ['an upper-case host with its port', clean.replace(`https://${HOST}`, `HTTPS://${HOST.toUpperCase()}:443`)],
+    [
+      'an upper-case host with its port',
+      clean.replace(`https://${HOST}`, `HTTPS://${HOST.toUpperCase()}:443`),
+    ],
     ['a document marker and a comment', `---\n# Ours\n${clean}`],
   ])('%s', (_name, text) => {
     expect(text).not.toBe(clean);
@@ -44,13 +57,21 @@ describe('a file as people save it gives the same tools', () => {
 });
 
 describe('a refusal names its cause', () => {
-  const aliases = Array.from({ length: 12 }, (_, level) => `l${level + 1}: &l${level + 1} [${`*l${level},`.repeat(9)}]`);
+  const aliases = Array.from(
+    { length: 12 },
+    (_, level) => `l${level + 1}: &l${level + 1} [${`*l${level},`.repeat(9)}]`,
+  );
   test.each([
     ['an empty file', '', 'INVALID_DESCRIPTION', /empty/],
     ['a web page', '<html><body>Sign in</body></html>', 'INVALID_DESCRIPTION', /no "openapi" or "swagger"/],
     ['another version', 'swagger: "1.2"', 'INVALID_DESCRIPTION', /version 1\.2/],
     ['broken JSON', '{"openapi": "3.0.0",\n"paths": {', 'INVALID_DESCRIPTION', /line \d/],
-    ['a repeated path', 'openapi: 3.0.0\npaths:\n  /a: {}\n  /a: {}', 'INVALID_DESCRIPTION', /duplicate.*line 4/],
+    [
+      'a repeated path',
+      'openapi: 3.0.0\npaths:\n  /a: {}\n  /a: {}',
+      'INVALID_DESCRIPTION',
+      /duplicate.*line 4/,
+    ],
     ['no operations', describeApi({}), 'INVALID_DESCRIPTION', /no operations/],
     ['too much text', ' '.repeat(32 * 1024 * 1024 + 1), 'LIMIT_EXCEEDED', /32 MiB/],
     ['deep JSON', '{"a":'.repeat(50_000), 'LIMIT_EXCEEDED', /128 levels/],
@@ -58,25 +79,38 @@ describe('a refusal names its cause', () => {
     ['aliases that multiply', ['l0: &l0 x', ...aliases].join('\n'), 'LIMIT_EXCEEDED', /aliases.*5,000,000/],
     ['an alias of itself', 'a: &a [*a]', 'LIMIT_EXCEEDED', /128 levels/],
   ])('%s', (_name, text, code, message) => {
-    expect(() => convert(text)).toThrow(expect.objectContaining({ code, message: expect.stringMatching(message) }));
+    expect(() => convert(text)).toThrow(
+      expect.objectContaining({ code, message: expect.stringMatching(message) }),
+    );
   });
 });
 
 describe('operations', () => {
   const document = describeApi({
-    '/pets': { get: { operationId: 'pets/list all', tags: ['pets'], summary: 'List pets' }, post: { operationId: 'save' } },
+    '/pets': {
+      get: { operationId: 'pets/list all', tags: ['pets'], summary: 'List pets' },
+      post: { operationId: 'save' },
+    },
     '/pets/{id}': { get: {}, put: { operationId: 'save' }, options: { operationId: 'preflight' } },
     '/dangling': { post: { operationId: 'dangling', requestBody: jsonBody(ref('Missing')) } },
     '/external': { get: { operationId: 'external', parameters: [{ $ref: 'common.yaml#/limit' }] } },
     '/circle': { $ref: '#/paths/~1circle' },
     '/search': { get: { operationId: 'search', requestBody: jsonBody({ type: 'object' }) } },
-    '/copy/{id}': { delete: { $comment: 'ignored', parameters: [{ name: 'gone', in: 'path' }], responses: { 200: { $ref: '#/nowhere' } } } },
+    '/copy/{id}': {
+      delete: {
+        $comment: 'ignored',
+        parameters: [{ name: 'gone', in: 'path' }],
+        responses: { 200: { $ref: '#/nowhere' } },
+      },
+    },
   });
 
   test('missing, clashing and odd ids become keys that do not depend on the selection', () => {
     const keys = ['pets_list_all', 'save', 'get_pets_by_id', 'save_put_pets_by_id', 'delete_copy_by_id'];
     expect(convert(document).artifact.resources.map(({ key }) => key)).toEqual(keys);
-    const picked = convert(document, { operations: ['save_put_pets_by_id', 'pets/list all', 'GET /pets/{id}'] });
+    const picked = convert(document, {
+      operations: ['save_put_pets_by_id', 'pets/list all', 'GET /pets/{id}'],
+    });
     expect(picked.artifact.resources.map(({ key }) => key)).toEqual([keys[0], keys[2], keys[3]]);
     expect(() => convert(document, { operations: ['nope'] })).toThrow('no operation "nope"');
   });
@@ -90,19 +124,35 @@ describe('operations', () => {
       any_circle: expect.stringContaining('circle'),
       search: expect.stringContaining('body'),
     });
-    expect(notes.map(({ message }) => message)).toEqual([expect.stringContaining('{gone}'), expect.stringContaining('#/nowhere')]);
+    expect(notes.map(({ message }) => message)).toEqual([
+      expect.stringContaining('{gone}'),
+      expect.stringContaining('#/nowhere'),
+    ]);
   });
 
   test('inspect tells each one apart, and which would be skipped', () => {
     const { operations, needsBaseUrl } = inspectDescription(readDescription(document));
     expect(needsBaseUrl).toBe(false);
-    expect(operations[0]).toMatchObject({ id: 'pets_list_all', summary: 'List pets', tags: ['pets'], effect: 'read', auth: [[]] });
+    expect(operations[0]).toMatchObject({
+      id: 'pets_list_all',
+      summary: 'List pets',
+      tags: ['pets'],
+      effect: 'read',
+      auth: [[]],
+    });
     expect(operations[1]).toMatchObject({ method: 'POST', effect: 'write' });
-    expect(operations.filter(({ problem }) => problem).map(({ id }) => id)).toEqual(convert(document).skipped.map(({ id }) => id));
+    expect(operations.filter(({ problem }) => problem).map(({ id }) => id)).toEqual(
+      convert(document).skipped.map(({ id }) => id),
+    );
   });
 
   test('importing again shows what changed', () => {
-    const before = { '/a': { get: {} }, '/b': { get: { operationId: 'b' } }, '/c': { get: {} }, '/same': { get: {} } };
+    const before = {
+      '/a': { get: {} },
+      '/b': { get: { operationId: 'b' } },
+      '/c': { get: {} },
+      '/same': { get: {} },
+    };
     const { '/a': _a, '/b': b, ...kept } = before;
     const after = { ...kept, '/b2': b, '/c': { get: { summary: 'New words' } }, '/d': { get: {} } };
     expect(compareImports(convert(describeApi(before)).artifact, convert(describeApi(after)))).toEqual({
@@ -119,22 +169,54 @@ describe('operations', () => {
 
 describe('servers', () => {
   const urlsOf = (servers: unknown, options = {}, own?: unknown) =>
-    convert(describeApi({ '/a': { get: {} }, '/b': { servers: own, get: {} } }, { servers }), options).tools.map(({ server }) => server.url);
+    convert(
+      describeApi({ '/a': { get: {} }, '/b': { servers: own, get: {} } }, { servers }),
+      options,
+    ).tools.map(({ server }) => server.url);
   const at = (...urls: string[]) => urls.map((url) => ({ url }));
 
   test.each([
-    ['the first that can be reached', at('http://localhost:8080', 'http://plain.test', 'https://a.test'), {}, 'https://a.test'],
+    [
+      'the first that can be reached',
+      at('http://localhost:8080', 'http://plain.test', 'https://a.test'),
+      {},
+      'https://a.test',
+    ],
     ['plain HTTP, as HTTPS', at('http://a.test/v1'), {}, 'https://a.test/v1'],
     ['no scheme', at('//a.test/v1'), {}, 'https://a.test/v1'],
-    ["relative to the file's address", at('/api'), { url: 'https://a.test/docs/openapi.json' }, 'https://a.test/api'],
-    ["relative to the file's folder", at('./v2'), { url: 'https://a.test/docs/openapi.json' }, 'https://a.test/docs/v2'],
+    [
+      "relative to the file's address",
+      at('/api'),
+      { url: 'https://a.test/docs/openapi.json' },
+      'https://a.test/api',
+    ],
+    [
+      "relative to the file's folder",
+      at('./v2'),
+      { url: 'https://a.test/docs/openapi.json' },
+      'https://a.test/docs/v2',
+    ],
     ['none, beside the file', undefined, { url: 'https://a.test/docs/openapi.json' }, 'https://a.test'],
     ['relative to a bare baseUrl', at('/api/v2'), { baseUrl: 'https://B.test/' }, 'https://b.test/api/v2'],
-    ['relative, and a baseUrl with a path', at('/api/v2'), { baseUrl: 'https://b.test/proxy' }, 'https://b.test/proxy'],
+    [
+      'relative, and a baseUrl with a path',
+      at('/api/v2'),
+      { baseUrl: 'https://b.test/proxy' },
+      'https://b.test/proxy',
+    ],
     ['replaced by baseUrl', at('https://a.test/v1'), { baseUrl: 'b.test' }, 'https://b.test'],
     [
       'variables with defaults',
-      [{ url: '{scheme}://{region}.a.test/{version}', variables: { scheme: { default: 'https' }, region: { enum: ['eu', 'us'], default: 'us' }, version: { default: 2 } } }],
+      [
+        {
+          url: '{scheme}://{region}.a.test/{version}',
+          variables: {
+            scheme: { default: 'https' },
+            region: { enum: ['eu', 'us'], default: 'us' },
+            version: { default: 2 },
+          },
+        },
+      ],
       {},
       'https://us.a.test/2',
     ],
@@ -144,7 +226,9 @@ describe('servers', () => {
 
   test("an operation's own server stays, unless it is on the host that baseUrl replaces", () => {
     const options = { baseUrl: 'https://b.test' };
-    expect(urlsOf(at('https://a.test/'), options, at('https://files.a.test'))[1]).toBe('https://files.a.test');
+    expect(urlsOf(at('https://a.test/'), options, at('https://files.a.test'))[1]).toBe(
+      'https://files.a.test',
+    );
     expect(urlsOf(at('https://a.test/'), options, at('https://a.test/beta'))[1]).toBe('https://b.test/beta');
     expect(urlsOf(at('/api'), options, at(''))).toEqual(['https://b.test/api', 'https://b.test']);
     expect(urlsOf(at('https://a.test/v1'), {}, at('/beta'))[1]).toBe('https://a.test/beta');
@@ -159,10 +243,13 @@ describe('servers', () => {
     });
   });
 
-  test.each([[undefined], [at('/api')], [at('https://a.test:8443')], [at('https://192.0.2.1')], [at('https://{host}/v1')]])(
-    '%j asks for baseUrl',
-    (servers) => {
-      expect(() => urlsOf(servers)).toThrow('Pass baseUrl');
-    },
-  );
+  test.each([
+    [undefined],
+    [at('/api')],
+    [at('https://a.test:8443')],
+    [at('https://192.0.2.1')],
+    [at('https://{host}/v1')],
+  ])('%j asks for baseUrl', (servers) => {
+    expect(() => urlsOf(servers)).toThrow('Pass baseUrl');
+  });
 });

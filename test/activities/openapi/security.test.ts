@@ -1,27 +1,42 @@
 import { expect, test } from 'vitest';
 import { convert, describeApi, HOST } from './descriptions.ts';
 
-const code = { authorizationUrl: 'https://id.example.test/authorize/?prompt=consent', tokenUrl: '/token', scopes: { read: '', write: '' } };
+const code = {
+  authorizationUrl: 'https://id.example.test/authorize/?prompt=consent',
+  tokenUrl: '/token',
+  scopes: { read: '', write: '' },
+};
 const securitySchemes = {
   key: { type: 'apiKey', in: 'header', name: 'X-Key' },
   bearer: { type: 'http', scheme: 'Bearer' },
   basic: { type: 'http', scheme: 'basic' },
   digest: { type: 'http', scheme: 'digest' },
   implicit: { type: 'oauth2', flows: { implicit: { authorizationUrl: code.authorizationUrl } } },
-  oauth: { type: 'oauth2', flows: { authorizationCode: code, clientCredentials: { tokenUrl: code.tokenUrl, scopes: { read: '' } } } },
+  oauth: {
+    type: 'oauth2',
+    flows: { authorizationCode: code, clientCredentials: { tokenUrl: code.tokenUrl, scopes: { read: '' } } },
+  },
   local: { type: 'oauth2', flows: { clientCredentials: { tokenUrl: 'http://localhost:9000/token' } } },
 };
 
 function secured(perOperation: unknown[], options = {}) {
-  const paths = Object.fromEntries(perOperation.map((security, index) => [`/p${index}`, { get: { security } }]));
+  const paths = Object.fromEntries(
+    perOperation.map((security, index) => [`/p${index}`, { get: { security } }]),
+  );
   return convert(describeApi(paths, { components: { securitySchemes } }), options);
 }
 
-const fieldsOf = ({ artifact }: ReturnType<typeof convert>) => artifact.setupSchema!.map(({ key, required }) => (required ? key : `${key}?`));
+const fieldsOf = ({ artifact }: ReturnType<typeof convert>) =>
+  artifact.setupSchema!.map(({ key, required }) => (required ? key : `${key}?`));
 
 test.each([
   ['the simplest of several ways', [[{ basic: [] }, { bearer: [] }]], {}, ['bearer']],
-  ['the way that was asked for', [[{ basic: [] }, { bearer: [] }]], { auth: { scheme: 'basic' } }, ['basic_username', 'basic_password?']],
+  [
+    'the way that was asked for',
+    [[{ basic: [] }, { bearer: [] }]],
+    { auth: { scheme: 'basic' } },
+    ['basic_username', 'basic_password?'],
+  ],
   ['the one way that serves every operation', [[{ bearer: [] }, { key: [] }], [{ key: [] }]], {}, ['key']],
   ['both schemes of one way', [[{ key: [], bearer: [] }]], {}, ['key', 'bearer']],
   ['nothing for an open operation', [[]], {}, []],
@@ -37,30 +52,49 @@ test.each([
 
 test('an operation whose only scheme cannot be used is skipped', () => {
   const { skipped } = secured([[{ digest: [] }], [{ missing: [] }], []]);
-  expect(skipped.map(({ reason }) => reason)).toEqual([expect.stringContaining('is digest'), expect.stringContaining('not declared')]);
+  expect(skipped.map(({ reason }) => reason)).toEqual([
+    expect.stringContaining('is digest'),
+    expect.stringContaining('not declared'),
+  ]);
 });
 
 test("a shared authorization code flow has the account's client and only the scopes in use", () => {
   const { artifact } = secured([[{ oauth: ['write'] }]], { shared: true, auth: { per: 'user' } });
   expect(artifact.oauth).toMatchObject([
-    { authorizationUrl: code.authorizationUrl, tokenUrl: `https://${HOST}/token`, scopes: ['write'], per: 'user', tokenHosts: [HOST] },
+    {
+      authorizationUrl: code.authorizationUrl,
+      tokenUrl: `https://${HOST}/token`,
+      scopes: ['write'],
+      per: 'user',
+      tokenHosts: [HOST],
+    },
   ]);
   expect(artifact.setupSchema).toMatchObject(Array(2).fill({ providedBy: 'account', usage: 'exchange' }));
 });
 
 test("a bearer scheme can take the signed-in user's own token", () => {
-  expect(secured([[{ bearer: [] }]], { shared: true, auth: { flow: 'delegated' } }).artifact.setupSchema).toMatchObject([{ type: 'delegated' }]);
+  expect(
+    secured([[{ bearer: [] }]], { shared: true, auth: { flow: 'delegated' } }).artifact.setupSchema,
+  ).toMatchObject([{ type: 'delegated' }]);
 });
 
 test('a parameter that is a credential goes to setup, and not to the model', () => {
-  const parameters = [{ name: 'X-API-Key', in: 'header', required: true }, { name: 'key', in: 'query' }];
+  const parameters = [
+    { name: 'X-API-Key', in: 'header', required: true },
+    { name: 'key', in: 'query' },
+  ];
   const conversion = convert(describeApi({ '/a': { get: { parameters } }, '/b': { get: { parameters } } }));
   expect(fieldsOf(conversion)).toEqual(['X-API-Key']);
   expect(Object.keys(conversion.artifact.resources[0]!.inputSchema.properties!)).toEqual(['key']);
 });
 
 test('the connection test is a harmless read, even one that was not imported', () => {
-  const paths = { '/logout': { get: {} }, '/a/{id}': { get: {} }, '/a': { get: {}, post: {} }, '/users/me': { get: {} } };
+  const paths = {
+    '/logout': { get: {} },
+    '/a/{id}': { get: {} },
+    '/a': { get: {}, post: {} },
+    '/users/me': { get: {} },
+  };
   const document = describeApi(paths, { security: [{ key: [] }], components: { securitySchemes } });
   expect(convert(document, { operations: ['post_a'] }).artifact.implementationPlan!.connectionTest).toEqual({
     kind: 'request',
