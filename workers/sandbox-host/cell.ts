@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import ivm from 'isolated-vm';
 import type { Effects, Reply } from '../../activities/sandbox/protocol.ts';
 import type { Step } from './guest/runtime.ts';
@@ -20,6 +21,15 @@ interface Realm {
   entry: ivm.Module;
   step: ivm.Reference<Step>;
   handles: { release(): void }[];
+}
+
+let spareCores = availableParallelism() - 1;
+
+/** The costliest part of a run. It goes to another thread only while there is a core for one. */
+async function createContext(isolate: ivm.Isolate): Promise<ivm.Context> {
+  if (spareCores === 0) return isolate.createContextSync();
+  spareCores--;
+  return isolate.createContext().finally(() => spareCores++);
 }
 
 /** One isolate. It serves one program, one run at a time, each in a context of its own. */
@@ -98,7 +108,7 @@ export class Cell {
         : isolate.compileModuleSync(code, origin);
     const [specifier] = tool.dependencySpecifiers;
     if (specifier !== undefined) throw new ImportRefused(specifier);
-    const context = await isolate.createContext();
+    const context = await createContext(isolate);
     const install = this.#guest.runSync(context, { reference: true });
     const step = install.applySync(undefined, [this.#native], { result: { reference: true } });
     const entry = isolate.compileModuleSync(ENTRY, { filename: 'tenon:entry' });

@@ -3,6 +3,9 @@ import type { Cell } from './cell.ts';
 const TICK_MS = 5;
 const DOUBTFUL_MS = 1;
 
+/** An estimate must pass the limit by this much to stop a step. One that ends is held to it exactly. */
+const MARGIN_MS = 15;
+
 /** Some built-ins allocate outside an isolate's heap, where its own limit does not see them. */
 const MEMORY_OVERSHOOT = 4;
 const MEBIBYTE = 1024 * 1024;
@@ -81,8 +84,11 @@ export class CpuMeter {
   }
 
   enforce(slice: Slice): void {
+    if (this.#cell.isolate.isDisposed) return;
+    // The isolate's own clock is never behind, and it stands still for a step that is queued or over.
+    slice.estimateMs = Math.min(slice.estimateMs, this.#stepMs());
     this.#total(slice.estimateMs);
-    const overCpu = this.usedMs > slice.budgetMs;
+    const overCpu = this.usedMs > slice.budgetMs + MARGIN_MS;
     const overMemory = slice.growthBytes > Math.max(64, this.#cell.memoryMb) * MEMORY_OVERSHOOT * MEBIBYTE;
     if (!overCpu && !overMemory) return;
     slices.delete(slice);
@@ -93,13 +99,16 @@ export class CpuMeter {
   #settle(slice: Slice): void {
     const { isolate } = this.#cell;
     if (isolate.isDisposed) return this.#total(slice.estimateMs);
-    const stepMs = (): number => this.#readIsolateMs() - this.#start!.isolateMs - this.#isolateMs;
     // The isolate's thread may not have stopped its clock yet. Any synchronous call waits until it has.
-    if (stepMs() > DOUBTFUL_MS) isolate.getHeapStatisticsSync();
-    const exactMs = stepMs();
+    if (this.#stepMs() > DOUBTFUL_MS) isolate.getHeapStatisticsSync();
+    const exactMs = this.#stepMs();
     accountedMs += Math.max(0, exactMs - slice.estimateMs);
     this.#isolateMs += exactMs;
     this.#total(0);
+  }
+
+  #stepMs(): number {
+    return this.#readIsolateMs() - this.#start!.isolateMs - this.#isolateMs;
   }
 
   #total(underWayMs: number): void {
