@@ -38,6 +38,10 @@ export class Share {
     this.#chargedAt = performance.now();
   }
 
+  forgive(): void {
+    this.#debtMs = 0;
+  }
+
   #currentDebt(): number {
     return Math.max(0, this.#debtMs - (performance.now() - this.#chargedAt) * FORGIVEN_SHARE);
   }

@@ -23,6 +23,8 @@ export class Host {
   /** The end of what the process wrote to standard error. */
   complaint = '';
   readonly #child: ChildProcess;
+  /** It finishes the runs that it has, and is then killed. */
+  #retiring = false;
   #beatsLeft = BEATS_TO_START;
 
   constructor({ file, args }: Command, log: Logger) {
@@ -44,7 +46,9 @@ export class Host {
     child.on('message', (reports: Report[]) => {
       this.#beatsLeft = BEATS_UNTIL_HUNG;
       started.resolve();
+      this.#retiring ||= reports.some(({ stuck }) => stuck);
       for (const report of reports) this.runs.get(report.runId)?.report(report);
+      if (this.#retiring && this.runs.size === 0) void this.close();
     });
     const watchdog = setInterval(() => --this.#beatsLeft < 0 && child.kill('SIGKILL'), HEARTBEAT_MS);
     this.exited = new Promise((resolve) => {
@@ -58,6 +62,10 @@ export class Host {
         resolve();
       });
     });
+  }
+
+  get takesRuns(): boolean {
+    return this.alive && !this.#retiring;
   }
 
   get pid(): number | undefined {

@@ -73,6 +73,8 @@ export interface Report extends Effects {
   /** The run's CPU time so far, less its allowance for the data that it was handed. */
   cpuMs: number;
   needsCode?: boolean;
+  /** The run's isolate could not be stopped, so the host must take no new runs. */
+  stuck?: boolean;
 }
 
 /** A host that has nothing to report sends an empty batch this often. */

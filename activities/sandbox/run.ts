@@ -34,6 +34,7 @@ export class Run implements RunListener {
   #timer: NodeJS.Timeout | undefined;
   #unanswered = 0;
   #cpuMs = 0;
+  #isOnHost = false;
   #ended = false;
 
   constructor(host: Host, share: Share, job: Job, onRequest: (request: GuestRequest) => void) {
@@ -60,15 +61,19 @@ export class Run implements RunListener {
   }
 
   lost(): void {
+    // A run that is not tried again can never be cleared, so all that were running are suspects.
+    if (this.#isOnHost) this.#cpuMs = Infinity;
     this.#end({ type: 'host-lost' });
   }
 
-  report({ needsCode, requests, logs, wakeAt, ending, cpuMs }: Report): void {
+  report({ needsCode, requests, logs, wakeAt, ending, cpuMs, stuck }: Report): void {
     if (needsCode) return this.#host.send(this.#startCommand(this.#job.code));
+    this.#isOnHost = false;
     const event = this.#events[0]!;
     if (event.type === 'resume' && event.reply) this.#unanswered--;
     this.#unanswered += requests.length;
-    this.#cpuMs = cpuMs;
+    // Code that has cost the host more than its limits allow counts as the heaviest there is.
+    this.#cpuMs = stuck || ending?.type === 'memory-limit' ? Infinity : cpuMs;
     this.#logs.push(...logs);
     if (ending) return this.#end(ending);
 
@@ -88,7 +93,10 @@ export class Run implements RunListener {
     if (!this.#ended && this.#events.push(event) === 1) this.#share.steps.take(this.#sendStep);
   }
 
-  readonly #sendStep = (): void => this.#host.send(this.#events[0]!);
+  readonly #sendStep = (): void => {
+    this.#isOnHost = this.#host.alive;
+    this.#host.send(this.#events[0]!);
+  };
 
   #wakeAt(time: number | undefined): void {
     clearTimeout(this.#timer);

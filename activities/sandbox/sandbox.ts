@@ -76,8 +76,10 @@ export class Sandbox implements AsyncDisposable {
 
   async #attemptApart<Result>(share: Share, attempt: Attempt<Result>): Promise<Result> {
     await new Promise<void>((resolve) => this.#apart.take(resolve));
+    // This attempt shows whether the tenant was to blame.
+    share.forgive();
     const spare = this.#spare.pop();
-    const host = spare?.alive ? spare : this.#spawn(0);
+    const host = spare?.takesRuns ? spare : this.#spawn(0);
     try {
       return await this.#attempt(host, share, attempt);
     } finally {
@@ -90,7 +92,7 @@ export class Sandbox implements AsyncDisposable {
 
   #sharedHost(niceness: number): Host {
     let host = this.#shared.get(niceness);
-    if (!host?.alive) this.#shared.set(niceness, (host = this.#spawn(niceness)));
+    if (!host?.takesRuns) this.#shared.set(niceness, (host = this.#spawn(niceness)));
     return host;
   }
 

@@ -1,16 +1,14 @@
 import type { Effects, Ending, ResumeCommand, StartCommand } from '../../activities/sandbox/protocol.ts';
 import { ImportRefused, type Cell } from './cell.ts';
 import { CpuMeter } from './cpu-meter.ts';
+import { guardAgainstRunaway } from './last-resort.ts';
 
 /** Reading and writing JSON is Tenon's work as much as the code's, so data brings CPU time with it. */
 const ALLOWANCE_MS_PER_CHARACTER = 50 / (1024 * 1024);
 const LONGEST_TEXT = 20_000;
-const STUCK_MS = 5000;
 
-/** The parent starts another host, and runs again what this one was running. */
-function abandonHost(): void {
-  process.kill(process.pid, 'SIGKILL');
-}
+/** V8 cannot interrupt every built-in, and a thread that is inside one can be ended only with its process. */
+const STUCK_MS = 1000;
 
 function describeLoadFailure(error: unknown): Ending {
   if (error instanceof ImportRefused) return { type: 'imports', specifier: error.message.slice(0, 200) };
@@ -26,6 +24,7 @@ function describeLoadFailure(error: unknown): Ending {
 export class HostedRun {
   readonly cell: Cell;
   endedCleanly = false;
+  isStuck = false;
   readonly #meter: CpuMeter;
   readonly #limitMs: number;
   #allowanceMs = 0;
@@ -33,16 +32,13 @@ export class HostedRun {
   /** Set while a step is under way. It ends the step without waiting for the isolate. */
   #cutShort: ((ending: Ending) => void) | undefined;
   #work: Promise<unknown> | undefined;
+  #excess: Ending | undefined;
 
   constructor(cell: Cell, limitMs: number) {
     this.cell = cell;
     this.#limitMs = limitMs;
     this.#meter = new CpuMeter(cell, (type) => this.stop({ type }));
-    cell.onWrecked = () => {
-      this.#cutShort?.({ type: 'memory-limit' });
-      // Late enough for the report to leave first, so that the culprit is not run again.
-      setTimeout(abandonHost, 50);
-    };
+    cell.onWrecked = () => this.#giveUp({ type: 'memory-limit' });
   }
 
   get cpuMs(): number {
@@ -59,12 +55,18 @@ export class HostedRun {
     });
   }
 
-  stop(ending?: Ending): void {
-    if (ending) this.#cutShort?.(ending);
+  /** Ends the run. A step under way ends once its isolate has stopped, or is known to be stuck. */
+  stop(excess: Ending): void {
+    this.#excess = excess;
     this.cell.dispose();
-    // V8 cannot interrupt every built-in, and a thread that ignores this can be ended only with the process.
-    const stuck = setTimeout(abandonHost, STUCK_MS);
-    void this.#work!.then(() => clearTimeout(stuck));
+    const waiting = setTimeout(() => this.#giveUp(excess), STUCK_MS);
+    void this.#work!.then(() => clearTimeout(waiting));
+  }
+
+  #giveUp(ending: Ending): void {
+    this.isStuck = true;
+    this.#cutShort?.(ending);
+    guardAgainstRunaway();
   }
 
   async #step(command: StartCommand | ResumeCommand): Promise<Effects> {
@@ -73,7 +75,8 @@ export class HostedRun {
     const effects = await this.#meter.measure(budgetMs, () =>
       command.type === 'start' ? this.#start(command) : this.cell.resume(command.reply),
     );
-    if (this.#meter.usedMs > budgetMs) return { ...effects, ending: { type: 'cpu-limit' } };
+    if (this.#meter.usedMs > budgetMs) this.#excess ??= { type: 'cpu-limit' };
+    if (this.#excess) return { ...effects, ending: this.#excess };
     const isCheck = command.type === 'start' && command.input === undefined;
     this.endedCleanly = !isCheck && ['returned', 'threw'].includes(effects.ending?.type ?? '');
     return { ...effects, ending: this.#loadFailure ?? effects.ending };
@@ -86,7 +89,8 @@ export class HostedRun {
   }
 
   #explain(error: unknown): Ending {
-    // Only its memory limit makes an isolate dispose of itself.
+    if (this.#excess) return this.#excess;
+    // Otherwise only its memory limit makes an isolate dispose of itself.
     return this.cell.isolate.isDisposed ? { type: 'memory-limit' } : describeLoadFailure(error);
   }
 }

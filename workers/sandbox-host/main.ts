@@ -2,6 +2,7 @@ import { getPriority, setPriority } from 'node:os';
 import { batched, HEARTBEAT_MS, type HostCommand, type Report } from '../../activities/sandbox/protocol.ts';
 import { HostedRun } from './hosted-run.ts';
 import { giveBack, takeCell } from './isolate-pool.ts';
+import { die, volunteerForOutOfMemory } from './last-resort.ts';
 
 const runs = new Map<number, HostedRun>();
 const sendReport = batched<Report>((reports) => process.send!(reports));
@@ -9,7 +10,8 @@ const sendReport = batched<Report>((reports) => process.send!(reports));
 function obey(command: HostCommand): void {
   const { runId } = command;
   if (command.type === 'stop') {
-    runs.get(runId)?.stop();
+    // Nobody waits for this run's report any more, but one that says `stuck` still retires the host.
+    runs.get(runId)?.stop({ type: 'cpu-limit' });
     runs.delete(runId);
     return;
   }
@@ -20,9 +22,10 @@ function obey(command: HostCommand): void {
   }
   const run = runs.get(runId);
   void run?.step(command).then((effects) => {
-    sendReport({ ...effects, runId, cpuMs: run.cpuMs });
+    sendReport({ ...effects, runId, cpuMs: run.cpuMs, stuck: run.isStuck });
     // The next context is made only after the report has gone out.
-    if (effects.ending && runs.delete(runId)) setImmediate(giveBack, run.cell, run.endedCleanly);
+    if (effects.ending && runs.delete(runId) && !run.isStuck)
+      setImmediate(giveBack, run.cell, run.endedCleanly);
   });
 }
 
@@ -30,8 +33,13 @@ function obey(command: HostCommand): void {
 const niceness = Number(process.argv[2]);
 if (niceness > 0) setPriority(Math.min(19, getPriority() + niceness));
 
+await volunteerForOutOfMemory();
+
+// A process's first use of locale data takes tens of milliseconds, which no run should be charged for.
+new Date().toLocaleString('en-GB', { timeZone: 'Europe/London', timeZoneName: 'short' });
+(1).toLocaleString('en-GB', { style: 'currency', currency: 'EUR' }).localeCompare('', 'de');
+
 process.on('message', (commands: HostCommand[]) => commands.forEach(obey));
-// An ordinary exit would wait for isolates that are still running.
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+process.on('disconnect', die);
 setInterval(() => process.send!([]), HEARTBEAT_MS);
 process.send!([]);

@@ -1,12 +1,24 @@
+const LONGEST_URL = 64 * 1024;
+
+/** These run on the thread that all runs share, so none may take long. */
+function refuseLong(...texts: (string | undefined)[]): void {
+  if (texts.some((text) => (text?.length ?? 0) > LONGEST_URL))
+    throw new RangeError('A URL or query to parse may have at most 65,536 characters.');
+}
+
 /** Standards that are too large to repeat inside an isolate. Each is a pure function of plain data. */
 const natives = {
   /** The parts of a URL, after changing one of them if asked. */
   url(href: string, base?: string, part?: string, value?: string): Record<UrlPart, string> {
+    refuseLong(href, base, value);
     const url = new URL(href, base);
     if (URL_PARTS.includes(part as UrlPart)) Reflect.set(url, part!, value);
     return Object.fromEntries(URL_PARTS.map((name) => [name, url[name]])) as Record<UrlPart, string>;
   },
-  parseQuery: (query: string): [string, string][] => [...new URLSearchParams(query)],
+  parseQuery(query: string): string {
+    refuseLong(query);
+    return JSON.stringify([...new URLSearchParams(query)]);
+  },
   writeQuery: (pairs: string): string => new URLSearchParams(JSON.parse(pairs)).toString(),
   encodingOf: (label: string): string => new TextDecoder(label).encoding,
   encode: (text: string): Uint8Array => new TextEncoder().encode(text),

@@ -51,6 +51,7 @@ describe('limits', () => {
       'IMPLEMENTATION_ERROR',
       roomy,
     ],
+    ['a query too long to parse', `new URLSearchParams('a&'.repeat(1e5))`, 'IMPLEMENTATION_ERROR'],
     ['an output bomb', `return 'x'.repeat(9e6)`, 'OUTPUT_LIMIT', { cpuMs: 5000 }],
     ['an output bomb of wide characters', `return '€'.repeat(3e6)`, 'OUTPUT_LIMIT', { cpuMs: 5000 }],
     [

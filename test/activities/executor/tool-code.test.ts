@@ -99,6 +99,7 @@ describe('globals', () => {
     `[...new TextEncoder().encode('é😀\\ud800')]`,
     `[new TextDecoder().decode(new Uint8Array([239, 187, 191, 65, 255]).buffer), new TextDecoder('shift_jis').decode(new Uint8Array([0, 130, 160]).subarray(1))]`,
     `(d => [d.decode(new Uint8Array([65, 195]), { stream: true }), d.decode(new Uint8Array([169]))])(new TextDecoder())`,
+    `[new Date(0).toLocaleString('de', { timeZone: 'Asia/Tokyo' }), (1234.5).toLocaleString('fr')]`,
     `[btoa('é\\0'), atob(' YQ ')]`,
     `[() => btoa('😀'), () => atob('*'), () => new URL('no'), () => new TextDecoder('no'), () => structuredClone(() => {})].map((f) => { try { f() } catch (e) { return e.name } })`,
     `(a => (a.self = a, (b => [b !== a, b.self === b, b.map.get(1) === b.list, b.date.getTime(), [...b.bytes]])(structuredClone((a.map.set(1, a.list), a)))))({ list: [1], map: new Map(), date: new Date(5), bytes: new Uint8Array([7]) })`,

@@ -6,10 +6,18 @@ import { defaultConstraints } from '../../../sdk/contracts/extension.ts';
 // Unconfined, so that the process which the sandbox names is the host itself.
 const platform = { confinement: { active: false, confine: (command) => command }, log: { warn: vi.fn() } };
 
+const jobOf = (code) => ({
+  ...defaultConstraints,
+  timeoutMs: 60_000,
+  program: code,
+  code,
+  input: '1',
+  context: '{}',
+});
+
 function endingOf(sandbox, code, tenant = 'tenant') {
   using admission = sandbox.admit(tenant);
-  const job = { ...defaultConstraints, timeoutMs: 60_000, program: code, code, input: '1', context: '{}' };
-  return admission.together(async (start) => (await start(job, () => {}).result).ending);
+  return admission.together(async (start) => (await start(jobOf(code), () => {}).result).ending);
 }
 
 describe('hosts', () => {
@@ -21,7 +29,29 @@ describe('hosts', () => {
       expect.objectContaining({ hung: true }),
       expect.any(String),
     );
-    expect(await endingOf(sandbox, 'export default () => 1')).toEqual({ type: 'returned', json: '1' });
+    expect(await endingOf(sandbox, 'export default () => 1', 'next')).toEqual({
+      type: 'returned',
+      json: '1',
+    });
+    // The tenant whose code was running is kept away from that new host.
+    await endingOf(sandbox, 'export default () => 1');
+    expect(sandbox.hosts).toHaveLength(2);
+  });
+
+  test('one whose isolate cannot be stopped finishes its other runs, and is then replaced', async () => {
+    await using sandbox = await Sandbox.start(platform);
+    const [{ pid }] = sandbox.hosts;
+    using admission = sandbox.admit('bystander');
+    const asked = Promise.withResolvers();
+    const job = jobOf('export default (input, ctx) => ctx.http.request()');
+    const bystander = await admission.together(async (start) => start(job, asked.resolve));
+    const { id } = await asked.promise;
+    const endless = 'export default () => Array.prototype.indexOf.call({ length: 2 ** 50 }, 1)';
+    expect(await endingOf(sandbox, endless)).toEqual({ type: 'cpu-limit' });
+    bystander.reply({ id, ok: true, json: '2' });
+    expect((await bystander.result).ending).toEqual({ type: 'returned', json: '2' });
+    await expect.poll(() => sandbox.hosts.map((host) => host.pid)).not.toContain(pid);
+    expect(await endingOf(sandbox, 'export default () => 1', 'bystander')).toMatchObject({ json: '1' });
   });
 
   test('a tenant that keeps spinning is moved to a host of its own kind', async () => {

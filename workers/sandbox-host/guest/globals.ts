@@ -1,4 +1,5 @@
 import type { Effects } from '../../../activities/sandbox/protocol.ts';
+import { limits } from '../../../sdk/contracts/limits.ts';
 import type { Native, NativeResult } from '../natives.ts';
 import { createConsole } from './console.ts';
 import { createEncoding } from './encoding.ts';
@@ -30,6 +31,9 @@ export function installGlobals(
   };
 
   const native = ((...call: unknown[]) => {
+    const data = call[1] as { length: number } | undefined;
+    if (data && data.length > limits.outputBytes)
+      throw new RangeError('At most 8 MiB can be converted at once.');
     const result: NativeResult = apply(callNative, undefined, call);
     if ('value' in result) return result.value;
     const Kind = result.name === 'TypeError' ? TypeError : result.name === 'RangeError' ? RangeError : Error;

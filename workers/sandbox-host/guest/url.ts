@@ -8,7 +8,8 @@ export function createUrl(native: Native): object {
   const lists = new WeakMap<URLSearchParams, Pair[]>();
   const pairsOf = (params: URLSearchParams): Pair[] => lists.get(params)!;
   const text = (value: unknown): string => `${value}`.toWellFormed();
-  const parseQuery = (query: unknown): Pair[] => (query === '' ? [] : native('parseQuery', `${query}`));
+  const parseQuery = (query: unknown): Pair[] =>
+    query === '' ? [] : JSON.parse(native('parseQuery', `${query}`));
 
   function update(params: URLSearchParams, pairs: Pair[]): void {
     lists.set(params, pairs);
