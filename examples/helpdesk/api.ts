@@ -13,6 +13,9 @@ export async function startHelpdesk(apiKey: string): Promise<AsyncDisposable & {
   const tickets: Ticket[] = [{ id: 1, subject: 'The invoice has the wrong address', status: 'closed' }];
   const app = express().use(express.json());
 
+  app.get('/openapi.yaml', (_request, response) =>
+    response.sendFile('openapi.yaml', { root: import.meta.dirname }),
+  );
   app.use((request, response, next) => {
     if (request.get('x-api-key') === apiKey) next();
     else response.status(401).json({ message: 'Send your key in X-Api-Key.' });

@@ -311,8 +311,14 @@ describe('recovery', () => {
     const { page, context, say, expectText, button } = await site.visit();
     await page.clock.install();
     await context.setOffline(true);
+    const gaveUp = () => page.clock.fastForward(10_000).then(() => button('Try again').count());
+    await say('Never mind');
+    await expect.poll(gaveUp).toBe(1);
+    await button('Stop').click();
+    expect(await page.getByRole('textbox').inputValue()).toBe('Never mind');
+
     await say('Anyone there?');
-    await expect.poll(() => page.clock.fastForward(10_000).then(() => button('Try again').count())).toBe(1);
+    await expect.poll(gaveUp).toBe(1);
     await context.setOffline(false);
     await expectText('Hello.');
     expect(site.model.requests).toHaveLength(1);

@@ -88,10 +88,11 @@ export class Runner {
     if (this.running?.isOffline) void this.#follow(this.running);
   }
 
-  /** Cancels at the server, as soon as the turn has an id. The stream then brings its end. */
+  /** Cancels at the server, as soon as the turn has an id. One that cannot be sent returns to the draft. */
   stop(): void {
     const turn = this.running;
     if (!turn) return;
+    if (turn.isOffline && !turn.responseId) return this.#withdraw(turn);
     turn.isStopping = true;
     if (turn.responseId) this.#cancel(turn);
     this.reconnect();
@@ -130,6 +131,7 @@ export class Runner {
       if (isGone) store.set({ conversationId: undefined });
       if (isGone || !turn.responseId) return this.#withdraw(turn, noticeFor(error));
     }
+    if (turn.isStopping && !turn.responseId) return this.#withdraw(turn, 'offline');
     turn.isOffline = true;
     store.changeTurn(turn.key, { connection: 'offline' });
   }
