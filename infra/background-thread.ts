@@ -1,4 +1,8 @@
+import { enableCompileCache } from 'node:module';
 import { TenonError } from '../sdk/contracts/error.ts';
+
+// A thread does not inherit the cache of its process.
+enableCompileCache();
 
 export interface Job {
   module: string;

@@ -46,7 +46,10 @@ export function asType(value: unknown, types: JsonType[]): Json | undefined {
 }
 
 function declaredTypes(parts: Node[]): JsonType[] | undefined {
-  const lists = parts
+  const typed = parts.filter(({ type }) => type !== undefined);
+  // Nearly every schema is this simple, and a large file has tens of thousands.
+  if (typed.length === 1 && TYPES.has(typed[0]!.type as string)) return [typed[0]!.type as JsonType];
+  const lists = typed
     .map(({ type }) => [type].flat().map((name) => (name === null ? 'null' : textOf(name).toLowerCase())))
     .map((names) => names.filter((name) => TYPES.has(name)) as JsonType[])
     .filter((types) => types.length > 0);

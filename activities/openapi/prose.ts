@@ -3,18 +3,23 @@ import { textOf } from './nodes.ts';
 
 const HTML_TAG = /<\/?(?:a|b|i|p|br|em|strong|code|pre|ul|ol|li|div|span|h\d|table|t[rdh])\b[^<>]*>/gi;
 const ENTITIES = new Map(Object.entries({ nbsp: ' ', amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'" }));
+/** Any but a single plain space, which is most of them and needs no replacing. */
+const ODD_SPACE = /[\s\p{Cc}]{2,}|(?! )[\s\p{Cc}]/gu;
 const MARKDOWN_LINK = /\[([^[\]]*)\]\([^()]*\)/g;
 
 /** A description's text as one line of at most `maxLength` characters, without markup or credentials. */
 export function plainText(value: unknown, maxLength: number): string {
+  if (value === undefined) return '';
   const text = textOf(value)
     .slice(0, maxLength * 4)
     .replace(HTML_TAG, (tag) => (/^<\/?(?:a|b|i|em|strong|code|span)\b/i.test(tag) ? '' : ' '))
     .replace(/&(\w+|#39);/g, (entity, name: string) => ENTITIES.get(name) ?? entity)
     .replace(MARKDOWN_LINK, '$1')
-    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replace(ODD_SPACE, ' ')
     .trim();
-  return dropCredentials(shorten(dropCredentials(text), maxLength)).toWellFormed();
+  const safe = dropCredentials(text);
+  // Cutting can turn harmless words into something that reads as a credential.
+  return (safe.length > maxLength ? dropCredentials(shorten(safe, maxLength)) : safe).toWellFormed();
 }
 
 export function firstSentence(text: string, maxLength: number): string {

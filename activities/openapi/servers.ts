@@ -1,5 +1,5 @@
-import { host as hostName } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
+import { HOST } from '../../sdk/contracts/host-names.ts';
 import type { Description } from './description.ts';
 import { listOf, nodeOf, textOf, Unconvertible, type Node } from './nodes.ts';
 import type { ApiOperation } from './operations.ts';
@@ -36,7 +36,7 @@ export function toServer(address: string, base?: Server): Server {
   const field = name ? { key: toKey(name) || 'subdomain', description: '' } : base?.field;
   const host = url.hostname.replace(/\.$/, '').replace(LABEL, `{${field?.key}}`);
   const isReachable = /^https?:$/.test(url.protocol) && ['', '443'].includes(url.port) && !url.username;
-  if (!isReachable || !hostName.safeParse(host).success || /[{}]/.test(text)) {
+  if (!isReachable || host.length > 253 || !HOST.test(host) || /[{}]/.test(text)) {
     throw new Unconvertible(`The address "${shown}" is not a DNS name that is reached by HTTPS on port 443.`);
   }
   return {

@@ -49,11 +49,12 @@ export class Shape {
   }
 
   first(keyword: string): unknown {
-    return this.#split.parts.find((part) => part[keyword] !== undefined)?.[keyword];
+    for (const part of this.#split.parts) if (part[keyword] !== undefined) return part[keyword];
+    return undefined;
   }
 
   get prose(): string {
-    return (this.#prose ??= plainText(this.first('description'), MAX_PROSE));
+    return (this.#prose ??= this.#reader.proseOf(textOf(this.first('description'))));
   }
 
   /** Whether the field does not travel in this direction. */
@@ -109,10 +110,17 @@ export class ShapeReader {
   readonly direction: Direction;
   readonly #description: Description;
   readonly #known = new Map<Node, Shape>();
+  readonly #prose = new Map<string, string>();
 
   constructor(description: Description, direction: Direction) {
     this.#description = description;
     this.direction = direction;
+  }
+
+  /** Large files repeat the same few sentences thousands of times. */
+  proseOf(text: string): string {
+    if (!this.#prose.has(text)) this.#prose.set(text, plainText(text, MAX_PROSE));
+    return this.#prose.get(text)!;
   }
 
   read(schemas: unknown[], decided: Node[] = []): Shape {

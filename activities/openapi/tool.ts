@@ -97,6 +97,7 @@ function guidance(
 export class ToolReader {
   readonly #description: Description;
   readonly #security: Security;
+  readonly #outlines = new Map<Shape, JsonSchema>();
   readonly #shapes: Record<Direction, ShapeReader>;
 
   constructor(description: Description, security: Security) {
@@ -188,10 +189,10 @@ export class ToolReader {
   #output(operation: ApiOperation, notes: string[]): { accept?: string; outputSchema: JsonSchema } {
     try {
       const { accept, schema } = readReply(this.#description, operation);
-      const usual = fitSchema(this.#shapes.reply.read([schema]), {
-        maxBytes: OUTPUT_BYTES,
-        purpose: 'outline',
-      });
+      const shape = this.#shapes.reply.read([schema]);
+      const usual =
+        this.#outlines.get(shape) ?? fitSchema(shape, { maxBytes: OUTPUT_BYTES, purpose: 'outline' });
+      this.#outlines.set(shape, usual);
       return { accept, outputSchema: usual.type ? { anyOf: [usual, {}] } : {} };
     } catch (error) {
       if (!(error instanceof Unconvertible)) throw error;

@@ -1,8 +1,6 @@
 import { z } from 'zod';
+import { HOST, LABEL } from './host-names.ts';
 import { json, key, pointer } from './values.ts';
-
-const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
-const HOST = new RegExp(`^(?:(?:${LABEL}|\\{[\\w.-]+\\})\\.)+(?!\\d+$)${LABEL}$`);
 
 /** A lower-case DNS name. One label may be `{field}`, which takes the value of that config field. */
 export const host = z

@@ -64,12 +64,22 @@ function isEmpty(value: unknown): boolean {
   );
 }
 
+/** Without the properties that the input does not have. The validator indexes all that it is given. */
+function relevantPart(schema: JsonSchema, input: unknown): JsonSchema {
+  const { properties } = schema;
+  if (!properties || typeof input !== 'object' || input === null) return schema;
+  const present = Object.entries(input)
+    .filter(([name]) => Object.hasOwn(properties, name))
+    .map(([name, value]) => [name, relevantPart(properties[name]!, value)]);
+  return { ...schema, properties: Object.fromEntries(present) };
+}
+
 /** Checks an input against the schema, and that the user has supplied what `testing.userInputs` asks for. */
 export function validateTestInput({ inputSchema, testing }: Testable, input: unknown): TestInputCheck {
   const unfilled = (testing?.userInputs ?? [])
     .filter(({ path }) => isEmpty(valueAt(input, path)))
     .map(({ path, instructions }) => ({ path, code: 'user_input_required', message: instructions }));
-  const schema = withoutBigints(inputSchema) as Schema;
+  const schema = withoutBigints(relevantPart(inputSchema, input)) as Schema;
   const { errors } = new Validator(schema, VALIDATION).validate(withoutBigints(input));
   const issues = [...unfilled, ...errors.flatMap(toIssue)];
   const firstOfEachField = issues.filter(
