@@ -3,7 +3,7 @@ import type { Caller } from '../activities/accounts/caller.ts';
 import { identify } from '../activities/agents/identity.ts';
 import type { Services } from '../activities/services.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
-import { SESSION_PREFIX } from '../sdk/contracts/operations/members.ts';
+import { SESSION_PREFIX } from '../sdk/contracts/operation.ts';
 import { verifySession } from './sign-in/session.ts';
 
 export function bearerToken(request: IncomingMessage): string {

@@ -35,15 +35,24 @@ function sendPage(name: string): RequestHandler {
   };
 }
 
-/** Tenon's own pages, and their files, whose names change with their content. */
+/** A file's name changes with its content, so it can be cached for good. */
+function serveFiles(router: Router, name: string): Router {
+  return router.use(`/pages/${name}/assets`, express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }));
+}
+
+/** The pages that Tenon shows to an account's customers. */
 export function pageRoutes(): Router {
   const router = Router();
   for (const [name, paths] of Object.entries({ setup: ['/setup'], connect: ['/connect'] })) {
-    router.use(
-      `/pages/${name}/assets`,
-      express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }),
-    );
+    serveFiles(router, name);
     router.get(paths, pageHeaders, sendPage(name));
   }
   return router;
+}
+
+/** The dashboard finds its own pages, so it answers whatever else a browser navigates to. Mount it last. */
+export function dashboardRoute(): Router {
+  const onlyPages: RequestHandler = (request, _response, next) =>
+    request.path === '/' || request.accepts(['json', 'html']) === 'html' ? next() : next('route');
+  return serveFiles(Router(), 'dashboard').get(/^\/(?!api\/|v1\/)/, onlyPages, pageHeaders, sendPage('dashboard'));
 }

@@ -13,7 +13,7 @@ import { oauthRoutes } from './oauth-routes.ts';
 import { mcpRoute } from './mcp/route.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
-import { pageRoutes } from './pages.ts';
+import { dashboardRoute, pageRoutes } from './pages.ts';
 import { responseRoutes } from './responses/routes.ts';
 import { acceptResponseSockets, isResponsesSocket } from './responses/websocket.ts';
 import { widgetRoutes } from './widget-routes.ts';
@@ -53,6 +53,7 @@ function createApp(services: Services): Express {
     sendJson(response, (description ??= describeApi(services.settings.TENON_PUBLIC_URL))),
   );
 
+  app.use(dashboardRoute());
   app.use(() => {
     throw new TenonError(
       'NOT_FOUND',

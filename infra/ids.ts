@@ -6,6 +6,11 @@ export function newId(prefix: string): string {
   return `${prefix}_${v7().replaceAll('-', '')}`;
 }
 
+/** Sorts before every id of this kind that is made at this time or later, and after all earlier ones. */
+export function firstIdAt(prefix: string, time: number): string {
+  return `${prefix}_${time.toString(16).padStart(12, '0')}`;
+}
+
 /** An unguessable bearer token. Store only its `sha256`. */
 export function newToken(prefix: string): string {
   return `${prefix}_${randomBytes(32).toString('base64url')}`;

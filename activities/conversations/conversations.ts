@@ -1,4 +1,4 @@
-import { sql, type Selectable } from 'kysely';
+import { sql, type RawBuilder, type Selectable } from 'kysely';
 import type { Tables } from '../../infra/database/database.ts';
 import { newId } from '../../infra/ids.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
@@ -57,6 +57,16 @@ function readCursor(cursor: string, shape: RegExp): string[] {
   return parts.slice(1);
 }
 
+/** Conversations are listed by when they were last active, so a cursor holds that time and an id. */
+export function cursorOf({ updatedAt, id }: { updatedAt: Date | string; id: string }): string {
+  return `${new Date(updatedAt).getTime()}.${id}`;
+}
+
+export function activeBefore(cursor: string): RawBuilder<boolean> {
+  const [time, id] = readCursor(cursor, /^(\d{1,14})\.(\w+)$/);
+  return sql`(updated_at, id) < (${new Date(Number(time))}, ${id})`;
+}
+
 export async function listConversations(
   services: TurnServices,
   caller: Caller,
@@ -80,10 +90,7 @@ export async function listConversations(
       services.db.selectFrom('responses').select('conversationId').where('feedback', '=', feedback),
     );
   }
-  if (cursor) {
-    const [time, id] = readCursor(cursor, /^(\d{1,14})\.(\w+)$/);
-    query = query.where(sql<boolean>`(updated_at, id) < (${new Date(Number(time))}, ${id})`);
-  }
+  if (cursor) query = query.where(activeBefore(cursor));
   const rows = await query
     .orderBy('updatedAt', 'desc')
     .orderBy('id', 'desc')
@@ -92,7 +99,7 @@ export async function listConversations(
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map(toConversation),
-    nextCursor: last ? `${last.updatedAt.getTime()}.${last.id}` : null,
+    nextCursor: last ? cursorOf(last) : null,
   };
 }
 

@@ -17,6 +17,15 @@ export function responseIdOf(itemId: string): string {
   return `resp_${itemId.split('_')[1]}`;
 }
 
+export function indexOfItem(itemId: string): number {
+  return Number(itemId.split('_')[2]);
+}
+
+/** The idempotency key of the call at this place in a response's output. */
+export function callKeyOf(responseId: string, index: number): string {
+  return `${responseId}:${index}`;
+}
+
 export function isItemOf(type: ItemType, itemId: string | undefined): boolean {
   return itemId?.startsWith(`${prefixes[type]}_`) ?? false;
 }

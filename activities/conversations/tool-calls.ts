@@ -2,12 +2,13 @@ import { prepareCall, readCall, runCall } from '../agents/calls.ts';
 import { unknownOutcome } from '../agents/outcomes.ts';
 import type { CallContext, ToolOutcome } from '../agents/types.ts';
 import { toMcpCall } from './call-items.ts';
+import { callKeyOf } from './ids.ts';
 import { done } from './item-events.ts';
 import { abortAtEnd, readTurn, saveOutcome, Superseded } from './turn-store.ts';
 import type { CallOrder, RunningCall, Turn, TurnServices } from './types.ts';
 
 function contextOf({ id, request }: Turn, { index }: RunningCall): CallContext {
-  return { conversationId: request.conversationId, responseId: id, idempotencyKey: `${id}:${index}` };
+  return { conversationId: request.conversationId, responseId: id, idempotencyKey: callKeyOf(id, index) };
 }
 
 function unanswered({ state, outcomes }: Turn): RunningCall[] {

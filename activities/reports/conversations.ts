@@ -6,6 +6,7 @@ import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import type { ConversationSummary } from '../../sdk/contracts/operations/support.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { userHashOf } from '../agents/identity.ts';
+import { activeBefore, cursorOf } from '../conversations/conversations.ts';
 import type { Vault } from '../vault/vault.ts';
 import { findCalls } from './calls.ts';
 import { allOf, type Condition } from './conditions.ts';
@@ -43,7 +44,7 @@ async function userHashesOf({ db, vault }: SearchServices, accountId: string, se
     .where('accountId', '=', accountId)
     .where('email', '=', search.normalize('NFC').toLowerCase())
     .execute();
-  return [...tenants.map(({ id }) => userHashOf(vault, accountId, id, search)), ...byEmail.flatMap(({ userHash }) => userHash ?? [])];
+  return [...tenants.map(({ id }) => userHashOf({ vault }, accountId, id, search)), ...byEmail.flatMap(({ userHash }) => userHash ?? [])];
 }
 
 /** The response that an id of a response, a call or one of a response's items leads to. */
@@ -88,7 +89,7 @@ export async function listAllConversations(services: SearchServices, { accountId
     agentId && sql`agent_id = ${agentId}`,
     search && (await interpret(services, accountId, search, tenantId)).conversations,
     having && sql`exists (select from responses where conversation_id = conversations.id and ${turnConditions[having]})`,
-    cursor && before(cursor),
+    cursor && activeBefore(cursor),
   ];
   const { items, nextCursor } = toPage(await findConversations(services.db, accountId, conditions, limit + 1), limit, (row) => row);
   return { items, nextCursor: nextCursor && cursorOf(items.at(-1)!) };

@@ -53,7 +53,8 @@ async function toTurn({ db, settings, temporal }: Platform, response: Response):
   const { position, status, revision, inputTokens, outputTokens, errorCode, feedback } = response;
   const ui = settings.TENON_TEMPORAL_UI_URL;
   return {
-    ...{ id, position, status, revision, stored, steps, inputTokens, outputTokens },
+    position: position + 1,
+    ...{ id, status, revision, stored, steps, inputTokens, outputTokens },
     error: errorCode && { code: errorCode, message: result?.error?.message ?? '' },
     feedback: feedback && { rating: feedback, comment: response.feedbackComment },
     createdAt: createdAt.toISOString(),

@@ -10,6 +10,8 @@ import { applicationHandlers } from './applications.ts';
 import { authoringHandlers } from './authoring.ts';
 import { implementationHandlers } from './implementations.ts';
 import { openapiHandlers } from './openapi.ts';
+import { reportHandlers } from './reports.ts';
+import { supportHandlers } from './support.ts';
 
 export const handlers: Handlers<typeof operations> = {
   ...accountHandlers,
@@ -21,5 +23,7 @@ export const handlers: Handlers<typeof operations> = {
   ...conversationHandlers,
   ...memberHandlers,
   ...modelHandlers,
+  ...reportHandlers,
+  ...supportHandlers,
   ...oauthHandlers,
 };

@@ -20,6 +20,9 @@ export const rolesOf = {
   viewer: ['report', 'inspect', 'view'],
 } as const;
 
+/** A signed-in member sends this and an account's id as the bearer token. The cookie is the proof. */
+export const SESSION_PREFIX = 'session:';
+
 export type CallerKind = keyof typeof rolesOf;
 export type Role = (typeof rolesOf)[CallerKind][number];
 

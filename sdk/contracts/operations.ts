@@ -9,6 +9,8 @@ import { applicationOperations } from './operations/applications.ts';
 import { authoringOperations } from './operations/authoring.ts';
 import { implementationOperations } from './operations/implementations.ts';
 import { openapiOperations } from './operations/openapi.ts';
+import { reportOperations } from './operations/reports.ts';
+import { supportOperations } from './operations/support.ts';
 
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
@@ -21,6 +23,8 @@ export const operations = {
   ...conversationOperations,
   ...memberOperations,
   ...modelOperations,
+  ...reportOperations,
+  ...supportOperations,
   ...oauthOperations,
 };
 

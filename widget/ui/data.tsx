@@ -13,7 +13,7 @@ export interface Column<Row> {
 
 export interface TableProps<Row> {
   label: string;
-  columns: Column<Row>[];
+  columns: Column<NoInfer<Row>>[];
   rows: Row[];
   rowKey(row: Row): string | number;
   /** Makes the whole row a link. */

@@ -141,9 +141,9 @@ export function TextArea({
 
 export interface ChoiceProps<Value extends string> {
   /** Each value with its label, in order. */
-  options: Record<Value, string>;
+  options: Record<NoInfer<Value>, string>;
   value: Value;
-  onValue(value: Value): void;
+  onValue(value: NoInfer<Value>): void;
   disabled?: boolean;
 }
 
@@ -176,6 +176,7 @@ export function SelectField<Value extends string>({
 
 export interface CheckboxProps extends Omit<Labelled, 'error'> {
   checked?: boolean;
+  defaultChecked?: boolean;
   required?: boolean;
   disabled?: boolean;
   onValue?(checked: boolean): void;

@@ -30,9 +30,6 @@ export type Plan = z.infer<typeof plan>;
 export type Account = z.infer<typeof account>;
 export type SentInvitation = z.infer<typeof sentInvitation>;
 
-/** A signed-in member sends this and an account's id as the bearer token. The cookie is the proof. */
-export const SESSION_PREFIX = 'session:';
-
 export interface Membership extends Account {
   role: MemberRole;
   /** The first account runs the installation: its owners make other accounts and set their plans. */
