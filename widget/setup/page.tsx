@@ -9,7 +9,7 @@ import { Empty, Loaded } from '../ui/states.tsx';
 import { Sheet } from '../ui/surfaces.tsx';
 import { SetupForm } from './setup-form.tsx';
 
-type Saved = Output<'setup-page/save'> & {
+type Saved = Output<'setup-page/save'>; //{
   connectLinks?: { key: string; label: string; url: string; status: string }[];
 };
 
@@ -22,7 +22,7 @@ function SpentLink(): VNode {
   );
 }
 
-function SavedSetup({ connectLinks = [] }: Saved): VNode {
+function SavedSetup({ connectLinks }: Saved): VNode {
   const links = connectLinks.map(({ key, label, url, status }) => (
     <a
       key={key}

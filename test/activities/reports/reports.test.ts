@@ -20,8 +20,11 @@ async function anotherAccount() {
   return { accountId, client: tenon.client(token) };
 }
 
-async function totalAll() {
-  while (await totalCalls(db));
+/** The worker sums calls too, so this waits for the outcome, whoever does the work. */
+async function totalAll(accountId: string) {
+  const summed = db.selectFrom('callTotalsPosition').select('callId');
+  const waiting = db.selectFrom('calls').select('id').where('accountId', '=', accountId).where('id', '>', summed);
+  await expect.poll(() => totalCalls(db).then(() => waiting.execute())).toEqual([]);
 }
 
 test('the overview is the same before and after calls are summed, and adds later ones', async () => {
@@ -34,15 +37,14 @@ test('the overview is the same before and after calls are summed, and adds later
   expect(overview.days).toHaveLength(7);
   expect(overview.tenants.slice(0, 3).map(({ tenantId, errors }) => [tenantId, errors])).toEqual([['tenant-00000', 100], ['tenant-00010', 100], ['tenant-00001', 0]]);
 
-  await totalAll();
-  await expect.poll(async () => (await db.selectFrom('callTotalsPosition').selectAll().execute())[0].callId).not.toBe('');
+  await totalAll(accountId);
   expect(await client.request('reports/overview', { days: 7, rankBy: 'errors' })).toEqual(overview);
 
   // Later calls of the same day and tenant join the row that is there.
   await db.deleteFrom('calls').where('accountId', '=', accountId).execute();
   await db.updateTable('callTotalsPosition').set({ callId: '' }).execute();
   await fillLedger(db, accountId, { tenants: 20, calls: 2000, days: 5 });
-  await totalAll();
+  await totalAll(accountId);
   expect((await client.request('reports/overview', { days: 7 })).total).toEqual({ ...overview.total, calls: 4000, errors: 400 });
   expect((await client.request('reports/overview', { days: 7, tenantId: 'tenant-00001' })).total).toMatchObject({ calls: 200, errors: 0 });
 });
@@ -71,7 +73,7 @@ test('one search by user or response says who asked, who approved, what ran, wha
   const asked = await agent.create({ input: 'use read write', end_user: undefined }, sending);
   const approval = { type: 'mcp_approval_response', approval_request_id: asked.output.at(-1).id, approve: true };
   const done = await agent.create({ input: [approval], previous_response_id: asked.id, end_user: undefined }, sending);
-  await owner.conversations.feedback({ responseId: done.id, rating: 'down', comment: 'Wrong pen' });
+  await owner.conversations.feedback({ responseId: done.id, feedback: 'down', comment: 'Wrong pen' });
 
   for (const search of ['user-7', 'Grace@acme.test', done.id, done.conversation_id]) {
     const { conversations } = await owner.request('support/search', { search });
