@@ -6,7 +6,7 @@ import { fillLedger } from '../support/ledger.ts';
 import { startMailbox } from '../support/mailbox.ts';
 import { expectAccessible, openPage } from '../support/pages.ts';
 import { startSignInProviders } from '../support/sign-in-providers.ts';
-import { publishTool } from '../support/tools.ts';
+import { computationOf, publishTool } from '../support/tools.ts';
 import { startAgent } from '../support/turns.ts';
 
 const [mailbox, providers, browser] = await Promise.all([startMailbox(), startSignInProviders(), launchBrowser()]);
@@ -110,16 +110,16 @@ describe('signing in', () => {
 });
 
 test('an agent is made, reviewed, published and assigned, and one search explains what it did in the playground', async () => {
-  await publishTool(tenon.owner, { tenantId: null });
+  await publishTool(tenon.owner, { tenantId: null, artifact: computationOf('export default () => 1') });
   await visit('/agents', 'Agents');
   await press(page, 'Create agent');
   await fill(page, { Id: 'helper', Name: 'Helper', Instructions: 'Help.' });
   await press(page, 'Create');
   await page.getByRole('checkbox', { name: 'tools' }).check();
   await press(page, 'Add actions');
-  await page.getByRole('checkbox', { name: /^read/ }).check();
+  await page.getByRole('checkbox', { name: /^compute/ }).check();
   await press(page, 'Done');
-  await page.getByLabel('Approval for read').selectOption('Always ask');
+  await page.getByLabel('Approval for compute').selectOption('Always ask');
   await expectAccessible(page);
   await press(page, 'Save and review');
   await page.getByText('Asks the user first', { exact: true }).waitFor();

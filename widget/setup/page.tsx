@@ -9,9 +9,7 @@ import { Empty, Loaded } from '../ui/states.tsx';
 import { Sheet } from '../ui/surfaces.tsx';
 import { SetupForm } from './setup-form.tsx';
 
-type Saved = Output<'setup-page/save'>; //{
-  connectLinks?: { key: string; label: string; url: string; status: string }[];
-};
+type Saved = Output<'setup-page/save'>;
 
 function SpentLink(): VNode {
   return (
