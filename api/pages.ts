@@ -37,7 +37,10 @@ function sendPage(name: string): RequestHandler {
 
 /** A file's name changes with its content, so it can be cached for good. */
 function serveFiles(router: Router, name: string): Router {
-  return router.use(`/pages/${name}/assets`, express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }));
+  return router.use(
+    `/pages/${name}/assets`,
+    express.static(join(BUNDLES, name, 'assets'), { immutable: true, maxAge: '1y' }),
+  );
 }
 
 /** The pages that Tenon shows to an account's customers. */
@@ -54,5 +57,10 @@ export function pageRoutes(): Router {
 export function dashboardRoute(): Router {
   const onlyPages: RequestHandler = (request, _response, next) =>
     request.path === '/' || request.accepts(['json', 'html']) === 'html' ? next() : next('route');
-  return serveFiles(Router(), 'dashboard').get(/^\/(?!api\/|v1\/)/, onlyPages, pageHeaders, sendPage('dashboard'));
+  return serveFiles(Router(), 'dashboard').get(
+    /^\/(?!api\/|v1\/)/,
+    onlyPages,
+    pageHeaders,
+    sendPage('dashboard'),
+  );
 }

@@ -11,7 +11,11 @@ const ACCOUNT_STORAGE = 'tenon.account';
 
 /** Calls a sign-in route, with POST if there is a body. Tenon and better-auth each have their own shape of error. */
 export async function auth<Answer>(route: string, body?: object): Promise<Answer> {
-  const post = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const post = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(body),
+  };
   const reply = await fetch(`/auth/${route}`, body && post);
   const answer = await reply.json().catch(() => ({ message: `Tenon answered ${reply.status}.` }));
   if (!reply.ok) throw new Error(answer.error?.message ?? answer.message);
@@ -42,7 +46,11 @@ export async function signOut(): Promise<void> {
   location.reload();
 }
 
-export type Call = <Name extends OperationName>(name: Name, input: Request<Name>, signal?: AbortSignal) => Promise<Output<Name>>;
+export type Call = <Name extends OperationName>(
+  name: Name,
+  input: Request<Name>,
+  signal?: AbortSignal,
+) => Promise<Output<Name>>;
 
 export interface Session {
   state: SignInState;
@@ -74,7 +82,10 @@ export function useSession(): Session {
 }
 
 /** One operation's answer, loaded again when the input changes. */
-export function useOperation<Name extends OperationName>(name: Name, input: Request<Name>): Query<Output<Name>> {
+export function useOperation<Name extends OperationName>(
+  name: Name,
+  input: Request<Name>,
+): Query<Output<Name>> {
   const { call } = useSession();
   return useQuery((signal) => call(name, input, signal), [name, JSON.stringify(input)]);
 }

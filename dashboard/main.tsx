@@ -12,7 +12,12 @@ import { SignIn } from './sign-in/sign-in.tsx';
 function Dashboard(): VNode | null {
   const { path } = useLocation();
   const { data: state, error, reload } = useQuery(loadSignInState, []);
-  if (error) return <Sheet><ErrorNotice error={error} retry={reload} /></Sheet>;
+  if (error)
+    return (
+      <Sheet>
+        <ErrorNotice error={error} retry={reload} />
+      </Sheet>
+    );
   if (!state) return null;
   if (path === '/join') return <Join {...state} />;
   if (path === '/sign-in/link') return <FollowLink />;
@@ -23,4 +28,9 @@ function Dashboard(): VNode | null {
   return <Shell state={state} person={state.person} refresh={reload} />;
 }
 
-render(<LocationProvider><Dashboard /></LocationProvider>, document.body);
+render(
+  <LocationProvider>
+    <Dashboard />
+  </LocationProvider>,
+  document.getElementById('dashboard')!,
+);

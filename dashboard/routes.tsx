@@ -51,8 +51,19 @@ export function CurrentPage(): VNode {
   useEffect(() => void scrollTo(0, 0), [path]);
   if (!account.active && path !== '/settings' && path !== '/settings/profile') {
     return (
-      <Empty heading="h1" icon={CirclePause} tone="warn" title="This account's product is not active" action={<a class="button" href="/settings">See the plan</a>}>
-        Its keys, tools and agents answer PRODUCT_INACTIVE. Nothing was deleted, and whoever runs this Tenon can switch it on again.
+      <Empty
+        heading="h1"
+        icon={CirclePause}
+        tone="warn"
+        title="This account's product is not active"
+        action={
+          <a class="button" href="/settings">
+            See the plan
+          </a>
+        }
+      >
+        Its keys, tools and agents answer PRODUCT_INACTIVE. Nothing was deleted, and whoever runs this Tenon
+        can switch it on again.
       </Empty>
     );
   }
@@ -60,5 +71,16 @@ export function CurrentPage(): VNode {
     const { id = '', tab = '' } = exec(path, pattern)?.params ?? {};
     if (exec(path, pattern)) return <Page key={id} id={id} tab={tab} />;
   }
-  return <Empty heading="h1" icon={Compass} title="There is no page here" action={<a class="button" href="/">Go to the overview</a>} />;
+  return (
+    <Empty
+      heading="h1"
+      icon={Compass}
+      title="There is no page here"
+      action={
+        <a class="button" href="/">
+          Go to the overview
+        </a>
+      }
+    />
+  );
 }

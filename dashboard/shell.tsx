@@ -1,4 +1,24 @@
-import { Activity, AppWindow, Blocks, Bot, Building2, Check, ChevronsUpDown, CircleHelp, KeyRound, LayoutDashboard, LogOut, Menu, MessagesSquare, ScrollText, Search, Settings, UserRound, Wrench, type LucideIcon } from 'lucide-preact';
+import {
+  Activity,
+  AppWindow,
+  Blocks,
+  Bot,
+  Building2,
+  Check,
+  ChevronsUpDown,
+  CircleHelp,
+  KeyRound,
+  LayoutDashboard,
+  LogOut,
+  Menu,
+  MessagesSquare,
+  ScrollText,
+  Search,
+  Settings,
+  UserRound,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useEffect, useState } from 'preact/hooks';
@@ -6,40 +26,80 @@ import type { Role } from '../sdk/contracts/operation.ts';
 import { Button } from '../widget/ui/button.tsx';
 import { formatNumber } from '../widget/ui/format.ts';
 import { Badge } from '../widget/ui/surfaces.tsx';
-import { enterAccount, openSession, rememberedAccount, SessionContext, signOut, useOperation, useSession, type Session } from './api.ts';
+import {
+  enterAccount,
+  openSession,
+  rememberedAccount,
+  SessionContext,
+  signOut,
+  useOperation,
+  useSession,
+  type Session,
+} from './api.ts';
 import { link } from './parts/links.tsx';
 import { CurrentPage } from './routes.tsx';
 
 type Destination = [title: string, path: string, icon: LucideIcon, role?: Role];
 
 const sections: Record<string, Destination[]> = {
-  '': [['Overview', '/', LayoutDashboard], ['Tenants', '/tenants', Building2]],
-  Build: [['Agents', '/agents', Bot], ['Tools', '/tools', Wrench], ['Applications', '/applications', AppWindow], ['Extensions', '/extensions', Blocks]],
-  Operate: [['Conversations', '/conversations', MessagesSquare, 'support'], ['Calls', '/calls', Activity], ['Unknown outcomes', '/unknown', CircleHelp], ['Audit log', '/audit', ScrollText]],
-  Account: [['Keys', '/keys', KeyRound], ['Settings', '/settings', Settings]],
+  '': [
+    ['Overview', '/', LayoutDashboard],
+    ['Tenants', '/tenants', Building2],
+  ],
+  Build: [
+    ['Agents', '/agents', Bot],
+    ['Tools', '/tools', Wrench],
+    ['Applications', '/applications', AppWindow],
+    ['Extensions', '/extensions', Blocks],
+  ],
+  Operate: [
+    ['Conversations', '/conversations', MessagesSquare, 'support'],
+    ['Calls', '/calls', Activity],
+    ['Unknown outcomes', '/unknown', CircleHelp],
+    ['Audit log', '/audit', ScrollText],
+  ],
+  Account: [
+    ['Keys', '/keys', KeyRound],
+    ['Settings', '/settings', Settings],
+  ],
 };
 
 function AccountMenu(): VNode {
   const { state, person, account } = useSession();
   return (
     <>
-      <button class="account-button" popovertarget="account-menu" aria-label={`Account menu: ${account.name}`}>
+      <button
+        class="account-button"
+        popovertarget="account-menu"
+        aria-label={`Account menu: ${account.name}`}
+      >
         <span class="avatar">{[...account.name][0]}</span>
         <span class="grow truncate">{account.name}</span>
         <ChevronsUpDown />
       </button>
-      <div id="account-menu" class="menu" popover="auto" onClick={(event) => event.currentTarget.hidePopover()}>
+      <div
+        id="account-menu"
+        class="menu"
+        popover="auto"
+        onClick={(event) => event.currentTarget.hidePopover()}
+      >
         <p class="muted small truncate">{person.email}</p>
         {state.accounts.map(({ id, name }) => (
           <button key={id} onClick={() => enterAccount(id)}>
-            <span class="avatar" aria-hidden="true">{[...name][0]}</span>
+            <span class="avatar" aria-hidden="true">
+              {[...name][0]}
+            </span>
             <span class="grow truncate">{name}</span>
             {id === account.id && <Check />}
           </button>
         ))}
         <hr />
-        <a href="/settings/profile"><UserRound /> Your profile</a>
-        <button onClick={signOut}><LogOut /> Sign out</button>
+        <a href="/settings/profile">
+          <UserRound /> Your profile
+        </a>
+        <button onClick={signOut}>
+          <LogOut /> Sign out
+        </button>
       </div>
     </>
   );
@@ -58,7 +118,15 @@ function SupportSearch(): VNode {
       }}
     >
       <Search />
-      <input class="input" name="q" type="search" required autocomplete="off" aria-label="Find a user or response" placeholder="Find a user or id" />
+      <input
+        class="input"
+        name="q"
+        type="search"
+        required
+        autocomplete="off"
+        aria-label="Find a user or response"
+        placeholder="Find a user or id"
+      />
     </form>
   );
 }
@@ -86,13 +154,19 @@ function Sidebar(): VNode {
         {Object.entries(sections).map(([section, destinations]) => (
           <div key={section}>
             {section && <p>{section}</p>}
-            {destinations.filter(([, , , role]) => !role || can(role)).map(([title, href, Icon]) => (
-              <a key={href} href={href} aria-current={href === `/${path.split('/')[1]}` ? 'page' : undefined}>
-                <Icon />
-                <span class="grow truncate">{title}</span>
-                {href === '/unknown' && account.active && <UnknownCount />}
-              </a>
-            ))}
+            {destinations
+              .filter(([, , , role]) => !role || can(role))
+              .map(([title, href, Icon]) => (
+                <a
+                  key={href}
+                  href={href}
+                  aria-current={href === `/${path.split('/')[1]}` ? 'page' : undefined}
+                >
+                  <Icon />
+                  <span class="grow truncate">{title}</span>
+                  {href === '/unknown' && account.active && <UnknownCount />}
+                </a>
+              ))}
           </div>
         ))}
       </nav>
@@ -107,9 +181,13 @@ export function Shell(given: Pick<Session, 'state' | 'person' | 'refresh'>): VNo
   return (
     <SessionContext value={openSession({ ...given, account })}>
       <div class="shell" key={account.id}>
-        <a class="button skip" href="#page">Skip to the page</a>
+        <a class="button skip" href="#page">
+          Skip to the page
+        </a>
         <Sidebar />
-        <main id="page"><CurrentPage /></main>
+        <main id="page">
+          <CurrentPage />
+        </main>
       </div>
     </SessionContext>
   );

@@ -38,7 +38,13 @@ export interface EndedCall extends Pick<Ending, 'output'> {
 }
 
 /** A key counts within its account, tenant and user. One that a caller chose never meets one of Tenon's. */
-export function dedupeKeyOf({ accountId, tenantId, userHash, mode, idempotencyKey }: Omit<Call, 'subjectId' | 'input'>): string {
+export function dedupeKeyOf({
+  accountId,
+  tenantId,
+  userHash,
+  mode,
+  idempotencyKey,
+}: Omit<Call, 'subjectId' | 'input'>): string {
   return sha256(JSON.stringify([accountId, tenantId, userHash, mode, idempotencyKey]));
 }
 

@@ -12,11 +12,25 @@ export const actorName = sql<string | null>`coalesce(
   (select name from tokens where tokens.id = actor_id collate "C")
 )`;
 
-export async function listAuditLog({ db }: Platform, { accountId }: Caller, input: Input<'reports/audit'>): Promise<Output<'reports/audit'>> {
+export async function listAuditLog(
+  { db }: Platform,
+  { accountId }: Caller,
+  input: Input<'reports/audit'>,
+): Promise<Output<'reports/audit'>> {
   const { tenantId, search, cursor, limit } = input;
   const rows = await db
     .selectFrom('auditRecords')
-    .select(['id', 'action', 'subjectId', 'tenantId', 'actorKind', 'actorId', 'details', 'createdAt', actorName.as('name')])
+    .select([
+      'id',
+      'action',
+      'subjectId',
+      'tenantId',
+      'actorKind',
+      'actorId',
+      'details',
+      'createdAt',
+      actorName.as('name'),
+    ])
     .where('accountId', '=', accountId)
     .where(
       allOf([

@@ -14,7 +14,9 @@ export type Durations = Record<string, number>;
 
 /** The duration that this share of calls stayed within. */
 export function percentile(histograms: Durations[], share: number): number | null {
-  const classes = histograms.flatMap((histogram) => Object.entries(histogram)).sort(([first], [second]) => Number(first) - Number(second));
+  const classes = histograms
+    .flatMap((histogram) => Object.entries(histogram))
+    .sort(([first], [second]) => Number(first) - Number(second));
   let left = share * classes.reduce((sum, [, count]) => sum + count, 0);
   const found = classes.find(([, count]) => (left -= count) <= 0);
   return found ? CLASS_RATIO ** Number(found[0]) : null;
@@ -57,7 +59,12 @@ function addToTotals(after: string, last: string): RawBuilder<unknown> {
 /** Adds one batch of ended calls to the totals, and says whether there were any. Of several workers, one does. */
 export function totalCalls(db: Database): Promise<boolean> {
   return db.transaction().execute(async (transaction) => {
-    const position = await transaction.selectFrom('callTotalsPosition').select('callId').forUpdate().skipLocked().executeTakeFirst();
+    const position = await transaction
+      .selectFrom('callTotalsPosition')
+      .select('callId')
+      .forUpdate()
+      .skipLocked()
+      .executeTakeFirst();
     if (!position) return false;
     const batch = transaction
       .selectFrom('calls')
@@ -66,7 +73,10 @@ export function totalCalls(db: Database): Promise<boolean> {
       .where('id', '<', firstIdAt('call', Date.now() - ENDED_AFTER_MS))
       .orderBy('id')
       .limit(BATCH);
-    const { last } = await transaction.selectFrom(batch.as('batch')).select(sql<string | null>`max(id)`.as('last')).executeTakeFirstOrThrow();
+    const { last } = await transaction
+      .selectFrom(batch.as('batch'))
+      .select(sql<string | null>`max(id)`.as('last'))
+      .executeTakeFirstOrThrow();
     if (last === null) return false;
     await addToTotals(position.callId, last).execute(transaction);
     await transaction.updateTable('callTotalsPosition').set({ callId: last }).execute();

@@ -12,7 +12,9 @@ import { actorName } from './audit-log.ts';
 import { allOf, type Condition } from './conditions.ts';
 
 type CallRow = Omit<CallSummary, 'startedAt'> & { startedAt: Date };
-type DetailRow = CallRow & Record<'result' | 'input' | 'output', string | null> & Pick<CallDetail, 'settlement'>;
+type DetailRow = CallRow &
+  Record<'result' | 'input' | 'output', string | null> &
+  Pick<CallDetail, 'settlement'>;
 
 const IS_SETTLED = sql`exists (select from settlements where call_id = calls.id)`;
 
@@ -37,7 +39,13 @@ const statusConditions = {
   unknown: sql`state = 'unknown' and not ${IS_SETTLED}`,
 };
 
-async function selectCalls<Row>(db: Database, columns: RawBuilder<unknown>, accountId: string, conditions: Condition[], limit: number | null): Promise<Row[]> {
+async function selectCalls<Row>(
+  db: Database,
+  columns: RawBuilder<unknown>,
+  accountId: string,
+  conditions: Condition[],
+  limit: number | null,
+): Promise<Row[]> {
   const query = sql<Row>`select ${columns} from calls where account_id = ${accountId} and ${allOf(conditions)} order by id desc limit ${limit}`;
   return (await query.execute(db)).rows;
 }
@@ -48,16 +56,34 @@ function toSummary(row: CallRow): CallSummary {
 
 function toDetail({ result, settlement, input, output, ...row }: DetailRow): CallDetail & CallPayload {
   const { error, logs = [] } = parseJson<Partial<CallDetail>>(result ?? '{}');
-  return { ...toSummary(row), error, logs, settlement, input: input ? parseJson(input) : undefined, output: output ? parseJson(output) : undefined };
+  return {
+    ...toSummary(row),
+    error,
+    logs,
+    settlement,
+    input: input ? parseJson(input) : undefined,
+    output: output ? parseJson(output) : undefined,
+  };
 }
 
-export async function findCalls(db: Database, accountId: string, conditions: Condition[], limit: number): Promise<CallSummary[]> {
+export async function findCalls(
+  db: Database,
+  accountId: string,
+  conditions: Condition[],
+  limit: number,
+): Promise<CallSummary[]> {
   return (await selectCalls<CallRow>(db, SUMMARY, accountId, conditions, limit)).map(toSummary);
 }
 
 /** With what was sent and what came back. Whoever asks for these audits the read. */
-export async function findCallsInFull(db: Database, accountId: string, condition: Condition): Promise<(CallDetail & CallPayload)[]> {
-  return (await selectCalls<DetailRow>(db, sql`${DETAIL}, input, output`, accountId, [condition], null)).map(toDetail);
+export async function findCallsInFull(
+  db: Database,
+  accountId: string,
+  condition: Condition,
+): Promise<(CallDetail & CallPayload)[]> {
+  return (await selectCalls<DetailRow>(db, sql`${DETAIL}, input, output`, accountId, [condition], null)).map(
+    toDetail,
+  );
 }
 
 /** The text's shape says which column it means, so that an index can answer. */
@@ -67,7 +93,11 @@ function matching(search: string): Condition {
   return /^[A-Z_]+$/.test(search) ? sql`error_code = ${search}` : sql`tool = ${search}`;
 }
 
-export async function listCalls({ db }: Platform, { accountId }: Caller, input: Input<'reports/calls'>): Promise<Output<'reports/calls'>> {
+export async function listCalls(
+  { db }: Platform,
+  { accountId }: Caller,
+  input: Input<'reports/calls'>,
+): Promise<Output<'reports/calls'>> {
   const { tenantId, subjectId, status, search, cursor, limit } = input;
   const conditions = [
     tenantId && sql`tenant_id = ${tenantId}`,
@@ -84,20 +114,38 @@ function theCall<Call>([call]: Call[]): Call {
   return call;
 }
 
-export async function readCall({ db }: Platform, { accountId }: Caller, { id }: Input<'reports/call'>): Promise<CallDetail> {
+export async function readCall(
+  { db }: Platform,
+  { accountId }: Caller,
+  { id }: Input<'reports/call'>,
+): Promise<CallDetail> {
   return toDetail(theCall(await selectCalls<DetailRow>(db, DETAIL, accountId, [sql`id = ${id}`], 1)));
 }
 
-export async function readCallPayload({ db }: Platform, caller: Caller, { id }: Input<'reports/call-payload'>): Promise<CallPayload> {
+export async function readCallPayload(
+  { db }: Platform,
+  caller: Caller,
+  { id }: Input<'reports/call-payload'>,
+): Promise<CallPayload> {
   const { tenantId, input, output } = theCall(await findCallsInFull(db, caller.accountId, sql`id = ${id}`));
   await audit(db, caller, { action: 'call.read', subjectId: id, tenantId });
   return { input, output };
 }
 
-export function settleCall({ db }: Platform, caller: Caller, { id, ...finding }: Input<'calls/settle'>): Promise<{ ok: true }> {
+export function settleCall(
+  { db }: Platform,
+  caller: Caller,
+  { id, ...finding }: Input<'calls/settle'>,
+): Promise<{ ok: true }> {
   return db.transaction().execute(async (transaction) => {
     const { tenantId, mode, state } = theCall(
-      await transaction.selectFrom('calls').select(['tenantId', 'mode', 'state']).where('accountId', '=', caller.accountId).where('id', '=', id).forUpdate().execute(),
+      await transaction
+        .selectFrom('calls')
+        .select(['tenantId', 'mode', 'state'])
+        .where('accountId', '=', caller.accountId)
+        .where('id', '=', id)
+        .forUpdate()
+        .execute(),
     );
     const settled =
       state === 'unknown' &&
@@ -112,7 +160,12 @@ export function settleCall({ db }: Platform, caller: Caller, { id, ...finding }:
     if (!finding.tookEffect && mode === 'run') {
       await transaction.updateTable('calls').set({ dedupeKey: null }).where('id', '=', id).execute();
     }
-    await audit(transaction, caller, { action: 'call.settled', subjectId: id, tenantId, details: { tookEffect: finding.tookEffect } });
+    await audit(transaction, caller, {
+      action: 'call.settled',
+      subjectId: id,
+      tenantId,
+      details: { tookEffect: finding.tookEffect },
+    });
     return { ok: true };
   });
 }

@@ -6,20 +6,44 @@ import type { Caller } from '../accounts/caller.ts';
 import { listTenants } from '../accounts/tenants.ts';
 import { allOf } from './conditions.ts';
 
-export async function listTenantsWithCounts(platform: Platform, caller: Caller, { tenantId, ...listing }: Input<'reports/tenants'>): Promise<Output<'reports/tenants'>> {
-  const { items, nextCursor } = await listTenants(platform, { ...caller, tenantId: tenantId ?? null }, listing);
+export async function listTenantsWithCounts(
+  platform: Platform,
+  caller: Caller,
+  { tenantId, ...listing }: Input<'reports/tenants'>,
+): Promise<Output<'reports/tenants'>> {
+  const { items, nextCursor } = await listTenants(
+    platform,
+    { ...caller, tenantId: tenantId ?? null },
+    listing,
+  );
   const rows = await platform.db
     .selectFrom('implementations')
-    .select(({ fn }) => ['tenantId', fn.countAll<number>().as('implementations'), fn.count<number>('version').as('published')])
+    .select(({ fn }) => [
+      'tenantId',
+      fn.countAll<number>().as('implementations'),
+      fn.count<number>('version').as('published'),
+    ])
     .where('accountId', '=', caller.accountId)
     .where(sql<boolean>`tenant_id = any(${items.map((tenant) => tenant.tenantId)})`)
     .groupBy('tenantId')
     .execute();
   const counts = new Map(rows.map(({ tenantId: id, ...count }) => [id, count]));
-  return { items: items.map((tenant) => ({ ...tenant, implementations: 0, published: 0, ...counts.get(tenant.tenantId) })), nextCursor };
+  return {
+    items: items.map((tenant) => ({
+      ...tenant,
+      implementations: 0,
+      published: 0,
+      ...counts.get(tenant.tenantId),
+    })),
+    nextCursor,
+  };
 }
 
-export async function listAllImplementations({ db }: Platform, { accountId }: Caller, input: Input<'reports/implementations'>): Promise<Output<'reports/implementations'>> {
+export async function listAllImplementations(
+  { db }: Platform,
+  { accountId }: Caller,
+  input: Input<'reports/implementations'>,
+): Promise<Output<'reports/implementations'>> {
   const { tenantId, extensionKey, shared, search, cursor, limit } = input;
   const rows = await db
     .selectFrom('implementations')

@@ -15,9 +15,18 @@ type SearchServices = Platform & { vault: Vault };
 
 const FOUND = 25;
 
-const turnConditions = { failure: sql`status = 'failed'`, up: sql`feedback = 'up'`, down: sql`feedback = 'down'` };
+const turnConditions = {
+  failure: sql`status = 'failed'`,
+  up: sql`feedback = 'up'`,
+  down: sql`feedback = 'down'`,
+};
 
-export async function findConversations(db: Database, accountId: string, conditions: Condition[], limit: number): Promise<ConversationSummary[]> {
+export async function findConversations(
+  db: Database,
+  accountId: string,
+  conditions: Condition[],
+  limit: number,
+): Promise<ConversationSummary[]> {
   const { rows } = await sql<Omit<ConversationSummary, 'updatedAt'> & { updatedAt: Date }>`
     select id, tenant_id, agent_id, user_hash is not null as has_user, email, updated_at, counted.*
     from (
@@ -35,8 +44,15 @@ export async function findConversations(db: Database, accountId: string, conditi
 }
 
 /** Tenon keeps a user's id only as a hash that differs by tenant, so an id is hashed for each of them. */
-async function userHashesOf({ db, vault }: SearchServices, accountId: string, search: string, tenantId?: string): Promise<string[]> {
-  const tenants = tenantId ? [{ id: tenantId }] : await db.selectFrom('tenants').select('id').where('accountId', '=', accountId).execute();
+async function userHashesOf(
+  { db, vault }: SearchServices,
+  accountId: string,
+  search: string,
+  tenantId?: string,
+): Promise<string[]> {
+  const tenants = tenantId
+    ? [{ id: tenantId }]
+    : await db.selectFrom('tenants').select('id').where('accountId', '=', accountId).execute();
   const byEmail = await db
     .selectFrom('conversations')
     .select('userHash')
@@ -44,14 +60,22 @@ async function userHashesOf({ db, vault }: SearchServices, accountId: string, se
     .where('accountId', '=', accountId)
     .where('email', '=', search.normalize('NFC').toLowerCase())
     .execute();
-  return [...tenants.map(({ id }) => userHashOf({ vault }, accountId, id, search)), ...byEmail.flatMap(({ userHash }) => userHash ?? [])];
+  return [
+    ...tenants.map(({ id }) => userHashOf({ vault }, accountId, id, search)),
+    ...byEmail.flatMap(({ userHash }) => userHash ?? []),
+  ];
 }
 
 /** The response that an id of a response, a call or one of a response's items leads to. */
 async function responseIdFor(db: Database, accountId: string, search: string): Promise<string | null> {
   const [, prefix, digits] = /^(resp|call|msg|mcp|mcpr)_([0-9a-f]{32})(?:_\d+)?$/.exec(search) ?? [];
   if (prefix !== 'call') return digits ? `resp_${digits}` : null;
-  const call = await db.selectFrom('calls').select('parentId').where('accountId', '=', accountId).where('id', '=', search).executeTakeFirst();
+  const call = await db
+    .selectFrom('calls')
+    .select('parentId')
+    .where('accountId', '=', accountId)
+    .where('id', '=', search)
+    .executeTakeFirst();
   return call?.parentId ?? null;
 }
 
@@ -61,10 +85,19 @@ interface Sought {
   calls: Condition;
 }
 
-async function interpret(services: SearchServices, accountId: string, search: string, tenantId?: string): Promise<Sought> {
+async function interpret(
+  services: SearchServices,
+  accountId: string,
+  search: string,
+  tenantId?: string,
+): Promise<Sought> {
   const responseId = await responseIdFor(services.db, accountId, search);
   if (responseId) {
-    return { responseId, conversations: sql`id = (select conversation_id from responses where id = ${responseId})`, calls: sql`parent_id = ${responseId}` };
+    return {
+      responseId,
+      conversations: sql`id = (select conversation_id from responses where id = ${responseId})`,
+      calls: sql`parent_id = ${responseId}`,
+    };
   }
   const hashes = await userHashesOf(services, accountId, search, tenantId);
   // As a list that the planner cannot see into: with thousands of values, it would rather walk the whole table in order.
@@ -73,7 +106,11 @@ async function interpret(services: SearchServices, accountId: string, search: st
   return { responseId, conversations: matching('conversations'), calls: matching('calls') };
 }
 
-export async function searchForSupport(services: SearchServices, { accountId }: Caller, { search }: Input<'support/search'>): Promise<Output<'support/search'>> {
+export async function searchForSupport(
+  services: SearchServices,
+  { accountId }: Caller,
+  { search }: Input<'support/search'>,
+): Promise<Output<'support/search'>> {
   const sought = await interpret(services, accountId, search.trim());
   const [conversations, calls] = await Promise.all([
     findConversations(services.db, accountId, [sought.conversations], FOUND),
@@ -82,15 +119,24 @@ export async function searchForSupport(services: SearchServices, { accountId }: 
   return { conversations, calls, responseId: conversations.length > 0 ? sought.responseId : null };
 }
 
-export async function listAllConversations(services: SearchServices, { accountId }: Caller, input: Input<'support/conversations'>): Promise<Output<'support/conversations'>> {
+export async function listAllConversations(
+  services: SearchServices,
+  { accountId }: Caller,
+  input: Input<'support/conversations'>,
+): Promise<Output<'support/conversations'>> {
   const { tenantId, agentId, search, having, cursor, limit } = input;
   const conditions = [
     tenantId && sql`tenant_id = ${tenantId}`,
     agentId && sql`agent_id = ${agentId}`,
     search && (await interpret(services, accountId, search, tenantId)).conversations,
-    having && sql`exists (select from responses where conversation_id = conversations.id and ${turnConditions[having]})`,
+    having &&
+      sql`exists (select from responses where conversation_id = conversations.id and ${turnConditions[having]})`,
     cursor && activeBefore(cursor),
   ];
-  const { items, nextCursor } = toPage(await findConversations(services.db, accountId, conditions, limit + 1), limit, (row) => row);
+  const { items, nextCursor } = toPage(
+    await findConversations(services.db, accountId, conditions, limit + 1),
+    limit,
+    (row) => row,
+  );
   return { items, nextCursor: nextCursor && cursorOf(items.at(-1)!) };
 }

@@ -57,26 +57,47 @@ async function rankTenants(db: Database, range: Range): Promise<Overview['tenant
 function sumOf(rows: DayRow[]): Usage {
   const sum = (field: Range['rankBy']): number => rows.reduce((total, row) => total + row[field], 0);
   const durations = rows.map((row) => row.durations);
-  return { calls: sum('calls'), errors: sum('errors'), tokens: sum('tokens'), medianMs: percentile(durations, 0.5), p95Ms: percentile(durations, 0.95) };
+  return {
+    calls: sum('calls'),
+    errors: sum('errors'),
+    tokens: sum('tokens'),
+    medianMs: percentile(durations, 0.5),
+    p95Ms: percentile(durations, 0.95),
+  };
 }
 
-export function readOverview({ db }: Platform, { accountId }: Caller, input: Input<'reports/overview'>): Promise<Overview> {
+export function readOverview(
+  { db }: Platform,
+  { accountId }: Caller,
+  input: Input<'reports/overview'>,
+): Promise<Overview> {
   const now = Date.now();
-  const days = Array.from({ length: input.days }, (_, index) => new Date(now - (input.days - 1 - index) * DAY_MS).toISOString().slice(0, 10));
+  const days = Array.from({ length: input.days }, (_, index) =>
+    new Date(now - (input.days - 1 - index) * DAY_MS).toISOString().slice(0, 10),
+  );
   // One snapshot, so that a call is counted once while the totals move on.
-  return db.transaction().setIsolationLevel('repeatable read').execute(async (transaction) => {
-    const { callId } = await transaction.selectFrom('callTotalsPosition').select('callId').executeTakeFirstOrThrow();
-    const range = { ...input, accountId, firstDay: days[0]!, position: callId };
-    const rows = await readDays(transaction, range);
-    return {
-      total: sumOf(rows),
-      days: days.map((day) => ({ day, ...sumOf(rows.filter((row) => row.day === day)) })),
-      tenants: input.tenantId ? [] : await rankTenants(transaction, range),
-    };
-  });
+  return db
+    .transaction()
+    .setIsolationLevel('repeatable read')
+    .execute(async (transaction) => {
+      const { callId } = await transaction
+        .selectFrom('callTotalsPosition')
+        .select('callId')
+        .executeTakeFirstOrThrow();
+      const range = { ...input, accountId, firstDay: days[0]!, position: callId };
+      const rows = await readDays(transaction, range);
+      return {
+        total: sumOf(rows),
+        days: days.map((day) => ({ day, ...sumOf(rows.filter((row) => row.day === day)) })),
+        tenants: input.tenantId ? [] : await rankTenants(transaction, range),
+      };
+    });
 }
 
-export async function readProgress({ db }: Platform, { accountId }: Caller): Promise<Output<'reports/progress'>> {
+export async function readProgress(
+  { db }: Platform,
+  { accountId }: Caller,
+): Promise<Output<'reports/progress'>> {
   const { rows } = await sql<Output<'reports/progress'>>`
     select
       exists (select from extensions where account_id = ${accountId}) as has_extension,

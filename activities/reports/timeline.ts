@@ -21,8 +21,14 @@ type Response = Selectable<Tables['responses']>;
 const TURNS = 25;
 
 /** By approval: the key that passed the answer on, or null if the user's own token did. */
-async function findApprovers(db: Database, { accountId, tenantId }: Response, input: TurnInput[]): Promise<Evidence['approvers']> {
-  const ids = input.flatMap((item) => (item.type === 'mcp_approval_response' ? item.approval_request_id : []));
+async function findApprovers(
+  db: Database,
+  { accountId, tenantId }: Response,
+  input: TurnInput[],
+): Promise<Evidence['approvers']> {
+  const ids = input.flatMap((item) =>
+    item.type === 'mcp_approval_response' ? item.approval_request_id : [],
+  );
   if (ids.length === 0) return new Map();
   const rows = await db
     .selectFrom('auditRecords')
@@ -31,14 +37,23 @@ async function findApprovers(db: Database, { accountId, tenantId }: Response, in
     .where('tenantId', '=', tenantId)
     .where('subjectId', 'in', ids)
     .execute();
-  return new Map(rows.map(({ subjectId, actorKind, actorId, name }) => [subjectId, actorKind === 'user-token' ? null : (name ?? actorId)]));
+  return new Map(
+    rows.map(({ subjectId, actorKind, actorId, name }) => [
+      subjectId,
+      actorKind === 'user-token' ? null : (name ?? actorId),
+    ]),
+  );
 }
 
 async function toTurn({ db, settings, temporal }: Platform, response: Response): Promise<Turn> {
   const { id, accountId, tenantId, userHash, stored, createdAt, completedAt } = response;
   const result = stored && response.result ? parseJson<AgentResponse>(response.result) : undefined;
   const input = parseJson<TurnInput[]>((stored && response.input) || '[]');
-  const keys = await db.selectFrom('calls').select(['id', 'dedupeKey', 'mode']).where('parentId', '=', id).execute();
+  const keys = await db
+    .selectFrom('calls')
+    .select(['id', 'dedupeKey', 'mode'])
+    .where('parentId', '=', id)
+    .execute();
   const steps = toSteps({
     input,
     output: result?.output ?? [],
@@ -46,7 +61,12 @@ async function toTurn({ db, settings, temporal }: Platform, response: Response):
     calls: (await findCallsInFull(db, accountId, sql`parent_id = ${id}`)).reverse(),
     approvers: await findApprovers(db, response, input),
     callIdOf(itemId) {
-      const asked = { accountId, tenantId, userHash: userHash ?? undefined, idempotencyKey: callKeyOf(id, indexOfItem(itemId)) };
+      const asked = {
+        accountId,
+        tenantId,
+        userHash: userHash ?? undefined,
+        idempotencyKey: callKeyOf(id, indexOfItem(itemId)),
+      };
       return keys.find(({ mode, dedupeKey }) => dedupeKey === dedupeKeyOf({ ...asked, mode }))?.id;
     },
   });
@@ -59,11 +79,17 @@ async function toTurn({ db, settings, temporal }: Platform, response: Response):
     feedback: feedback && { rating: feedback, comment: response.feedbackComment },
     createdAt: createdAt.toISOString(),
     durationMs: completedAt && completedAt.getTime() - createdAt.getTime(),
-    workflowUrl: ui ? `${ui}/namespaces/${encodeURIComponent(temporal.options.namespace)}/workflows/${id}` : null,
+    workflowUrl: ui
+      ? `${ui}/namespaces/${encodeURIComponent(temporal.options.namespace)}/workflows/${id}`
+      : null,
   };
 }
 
-export async function readTimeline(platform: Platform, caller: Caller, { id, responseId }: Input<'support/timeline'>): Promise<Output<'support/timeline'>> {
+export async function readTimeline(
+  platform: Platform,
+  caller: Caller,
+  { id, responseId }: Input<'support/timeline'>,
+): Promise<Output<'support/timeline'>> {
   const { db } = platform;
   const [conversation] = await findConversations(db, caller.accountId, [sql`id = ${id}`], 1);
   if (!conversation) throw new TenonError('NOT_FOUND', 'There is no such conversation.');
@@ -74,7 +100,14 @@ export async function readTimeline(platform: Platform, caller: Caller, { id, res
   const sought = responseId && ids.includes(responseId) ? ids.indexOf(responseId) : ids.length;
   const start = Math.max(0, Math.min(sought - Math.floor(TURNS / 2), ids.length - TURNS));
   const turns: Turn[] = [];
-  for (const response of await ofConversation.selectAll().offset(start).limit(TURNS).execute()) turns.push(await toTurn(platform, response));
+  for (const response of await ofConversation.selectAll().offset(start).limit(TURNS).execute())
+    turns.push(await toTurn(platform, response));
   const titled = await db.selectFrom('conversations').select('title').where('id', '=', id).executeTakeFirst();
-  return { title: titled?.title ?? null, conversation, turns, earlier: ids[start - 1] ?? null, later: ids[start + TURNS] ?? null };
+  return {
+    title: titled?.title ?? null,
+    conversation,
+    turns,
+    earlier: ids[start - 1] ?? null,
+    later: ids[start + TURNS] ?? null,
+  };
 }

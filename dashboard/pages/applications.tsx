@@ -19,7 +19,10 @@ export function ApplicationsPage(): VNode {
     <Page title="Applications" note="Functions in your own backend that agents can call.">
       <List
         label="Applications"
-        query={useSearched(useOperation('applications/list', {}), ({ name, endpoint }) => `${name} ${endpoint}`)}
+        query={useSearched(
+          useOperation('applications/list', {}),
+          ({ name, endpoint }) => `${name} ${endpoint}`,
+        )}
         filters={<SearchFilter label="Search applications" />}
         rowKey={({ id }) => id}
         href={({ name }) => pathTo('applications', name)}
@@ -30,7 +33,15 @@ export function ApplicationsPage(): VNode {
           { title: 'Revision', end: true, cell: ({ revision }) => revision },
           { title: 'Changed', end: true, cell: ({ updatedAt }) => <Time value={updatedAt} /> },
         ]}
-        empty={<Empty icon={AppWindow} title="No applications yet" action={<CodeBlock text={snippets.application} />}>Your backend registers its tools, so that they always match its code.</Empty>}
+        empty={
+          <Empty
+            icon={AppWindow}
+            title="No applications yet"
+            action={<CodeBlock text={snippets.application} />}
+          >
+            Your backend registers its tools, so that they always match its code.
+          </Empty>
+        }
       />
     </Page>
   );
@@ -40,7 +51,15 @@ function Contract({ endpoint, protocol, timeoutMs, updatedAt, tools }: Applicati
   return (
     <>
       <Card title="Connection">
-        <Facts items={{ Endpoint: <code>{endpoint}</code>, Protocol: <code>{protocol}</code>, Timeout: formatDuration(timeoutMs), Credential: 'Stored encrypted', Changed: <Time exact value={updatedAt} /> }} />
+        <Facts
+          items={{
+            Endpoint: <code>{endpoint}</code>,
+            Protocol: <code>{protocol}</code>,
+            Timeout: formatDuration(timeoutMs),
+            Credential: 'Stored encrypted',
+            Changed: <Time exact value={updatedAt} />,
+          }}
+        />
       </Card>
       <Card flush title={formatCount(tools.length, 'tool')}>
         <ul class="items">
@@ -48,7 +67,9 @@ function Contract({ endpoint, protocol, timeoutMs, updatedAt, tools }: Applicati
             <li key={name} class="stack tight">
               <strong>{name}</strong>
               <p class="muted small prose">{description}</p>
-              <Disclosure summary="Schemas"><JsonBlock value={schemas} /></Disclosure>
+              <Disclosure summary="Schemas">
+                <JsonBlock value={schemas} />
+              </Disclosure>
             </li>
           ))}
         </ul>
@@ -61,15 +82,33 @@ export function ApplicationPage({ id: name, tab }: PageProps): VNode {
   const { call, can } = useSession();
   const { route } = useLocation();
   const removal = (
-    <FormButton variant="danger" text="Delete" title={`Delete ${name}?`} onSubmit={() => call('applications/delete', { name }).then(() => route('/applications'))}>
+    <FormButton
+      variant="danger"
+      text="Delete"
+      title={`Delete ${name}?`}
+      onSubmit={() => call('applications/delete', { name }).then(() => route('/applications'))}
+    >
       <p>Agents stop offering its tools, and its credential is erased.</p>
     </FormButton>
   );
   return (
-    <RecordPage noun="Application" parent={['Applications', '/applications']} query={useOperation('applications/inspect', { name })}>
+    <RecordPage
+      noun="Application"
+      parent={['Applications', '/applications']}
+      query={useOperation('applications/inspect', { name })}
+    >
       {(application) => (
-        <Page title={name} parent={['Applications', '/applications']} badges={<Badge>Revision {application.revision}</Badge>} actions={can('account') && removal}>
-          <Tabs base={pathTo('applications', name)} tab={tab} tabs={{ Tools: <Contract {...application} />, Calls: <CallList subjectId={name} /> }} />
+        <Page
+          title={name}
+          parent={['Applications', '/applications']}
+          badges={<Badge>Revision {application.revision}</Badge>}
+          actions={can('account') && removal}
+        >
+          <Tabs
+            base={pathTo('applications', name)}
+            tab={tab}
+            tabs={{ Tools: <Contract {...application} />, Calls: <CallList subjectId={name} /> }}
+          />
         </Page>
       )}
     </RecordPage>

@@ -13,11 +13,19 @@ export function AuditList({ tenantId }: { tenantId?: string }): VNode {
     <List
       label="Audit log"
       query={usePage('reports/audit', { search: q, tenantId: tenantId ?? tenant })}
-      filters={<><SearchFilter label="Action, id or member's email" />{!tenantId && <TenantFilter />}</>}
+      filters={
+        <>
+          <SearchFilter label="Action, id or member's email" />
+          {!tenantId && <TenantFilter />}
+        </>
+      }
       rowKey={({ id }) => id}
       columns={[
         { title: 'Action', cell: ({ action }) => <strong>{action}</strong> },
-        { title: 'By', cell: ({ actor }) => actor.name ?? <span class="muted">{actor.kind.replace('-', ' ')}</span> },
+        {
+          title: 'By',
+          cell: ({ actor }) => actor.name ?? <span class="muted">{actor.kind.replace('-', ' ')}</span>,
+        },
         { title: 'Subject', cell: ({ subjectId }) => <code class="muted">{subjectId}</code> },
         { title: 'Tenant', cell: (record) => <TenantLink id={record.tenantId} none="–" /> },
         { title: 'When', end: true, cell: ({ createdAt }) => <Time value={createdAt} /> },
@@ -29,7 +37,14 @@ export function AuditList({ tenantId }: { tenantId?: string }): VNode {
             <DialogButton variant="quiet" size="small" text="Details" title={action}>
               {() => (
                 <>
-                  <Facts items={{ When: <Time exact value={createdAt} />, By: [actor.name, actor.kind].filter(Boolean).join(', '), 'Actor id': <Id value={actor.id} />, Subject: <Id value={subjectId} /> }} />
+                  <Facts
+                    items={{
+                      When: <Time exact value={createdAt} />,
+                      By: [actor.name, actor.kind].filter(Boolean).join(', '),
+                      'Actor id': <Id value={actor.id} />,
+                      Subject: <Id value={subjectId} />,
+                    }}
+                  />
                   {Object.keys(details ?? {}).length > 0 && <JsonBlock value={details} />}
                 </>
               )}
@@ -43,5 +58,12 @@ export function AuditList({ tenantId }: { tenantId?: string }): VNode {
 }
 
 export function AuditPage(): VNode {
-  return <Page title="Audit log" note="Every change to keys, permissions, secrets, versions and members, and every read of a transcript."><AuditList /></Page>;
+  return (
+    <Page
+      title="Audit log"
+      note="Every change to keys, permissions, secrets, versions and members, and every read of a transcript."
+    >
+      <AuditList />
+    </Page>
+  );
 }

@@ -18,10 +18,22 @@ import { List, TenantFilter, usePage } from '../parts/list.tsx';
 import { Page, RecordPage, type PageProps } from '../parts/page.tsx';
 
 export function CallsPage(): VNode {
-  return <Page title="Calls" note="Every test, run and agent's call, newest first."><CallList /></Page>;
+  return (
+    <Page title="Calls" note="Every test, run and agent's call, newest first.">
+      <CallList />
+    </Page>
+  );
 }
 
-function Settle({ call: { id, request, mode }, size, onSettled }: { call: CallSummary; size?: 'small'; onSettled(): void }): VNode {
+function Settle({
+  call: { id, request, mode },
+  size,
+  onSettled,
+}: {
+  call: CallSummary;
+  size?: 'small';
+  onSettled(): void;
+}): VNode {
   const { call } = useSession();
   const [finding, setFinding] = useState<'yes' | 'no'>('yes');
   async function settle({ note }: Record<string, string>): Promise<void> {
@@ -32,7 +44,15 @@ function Settle({ call: { id, request, mode }, size, onSettled }: { call: CallSu
     <FormButton size={size} text="Settle" title="Settle this call" onSubmit={settle}>
       <p>Look in the system that it was sent to, and record what you find. Tenon sends nothing.</p>
       {request && <CodeBlock text={request} />}
-      <SelectField label="Outcome" options={{ yes: 'It took effect', no: 'It did not take effect' }} value={finding} onValue={setFinding} note={finding === 'no' && mode === 'run' && 'A run with the same idempotency key will then be sent again.'} />
+      <SelectField
+        label="Outcome"
+        options={{ yes: 'It took effect', no: 'It did not take effect' }}
+        value={finding}
+        onValue={setFinding}
+        note={
+          finding === 'no' && mode === 'run' && 'A run with the same idempotency key will then be sent again.'
+        }
+      />
       <TextField label="Note" name="note" maxLength={2000} placeholder="How you know" />
     </FormButton>
   );
@@ -43,7 +63,10 @@ export function UnknownCallsPage(): VNode {
   const [{ tenant }] = useFilters();
   const query = usePage('reports/calls', { status: 'unknown', tenantId: tenant });
   return (
-    <Page title="Unknown outcomes" note="Writes that were sent and got no answer. Tenon never repeats one, so a person finds out what happened.">
+    <Page
+      title="Unknown outcomes"
+      note="Writes that were sent and got no answer. Tenon never repeats one, so a person finds out what happened."
+    >
       <List
         {...callTable}
         query={query}
@@ -53,9 +76,18 @@ export function UnknownCallsPage(): VNode {
           { title: 'Request', cell: ({ request }) => request && <code class="muted">{request}</code> },
           { title: 'Tenant', cell: ({ tenantId }) => <TenantLink id={tenantId} /> },
           { title: 'Sent', end: true, cell: ({ startedAt }) => <Time value={startedAt} /> },
-          { title: 'Actions', untitled: true, end: true, cell: (call) => can('support') && <Settle call={call} size="small" onSettled={query.reload} /> },
+          {
+            title: 'Actions',
+            untitled: true,
+            end: true,
+            cell: (call) => can('support') && <Settle call={call} size="small" onSettled={query.reload} />,
+          },
         ]}
-        empty={<Empty icon={CircleCheck} tone="good" title="Nothing to settle">Every write has a known outcome.</Empty>}
+        empty={
+          <Empty icon={CircleCheck} tone="good" title="Nothing to settle">
+            Every write has a known outcome.
+          </Empty>
+        }
       />
     </Page>
   );
@@ -68,10 +100,14 @@ function PayloadCard({ id }: { id: string }): VNode {
   return (
     <Card title="Input and output">
       <ErrorNotice error={reveal.error} />
-      {payload ? <Payload {...payload} /> : (
+      {payload ? (
+        <Payload {...payload} />
+      ) : (
         <div class="row spread">
           <p class="muted">They may hold a customer's data, so the audit log records who looks.</p>
-          <Button icon={Eye} busy={reveal.busy} onClick={reveal.run}>Show</Button>
+          <Button icon={Eye} busy={reveal.busy} onClick={reveal.run}>
+            Show
+          </Button>
         </div>
       )}
     </Card>
@@ -87,7 +123,11 @@ export function CallOutcome({ status, error, settlement }: CallDetail): VNode | 
     );
   }
   if (status === 'unknown') {
-    return <Notice tone="warn" title="Nobody knows whether this took effect">{error?.message ?? 'The write was sent, and no answer was saved.'}</Notice>;
+    return (
+      <Notice tone="warn" title="Nobody knows whether this took effect">
+        {error?.message ?? 'The write was sent, and no answer was saved.'}
+      </Notice>
+    );
   }
   return error ? <ExecutionErrorView error={error} /> : null;
 }
@@ -98,7 +138,14 @@ export function CallPage({ id }: PageProps): VNode {
   return (
     <RecordPage noun="Call" parent={['Calls', '/calls']} query={query}>
       {(call) => (
-        <Page title={call.tool ?? modeNames[call.mode]} parent={['Calls', '/calls']} badges={<CallStatus {...call} />} actions={call.status === 'unknown' && can('support') && <Settle call={call} onSettled={query.reload} />}>
+        <Page
+          title={call.tool ?? modeNames[call.mode]}
+          parent={['Calls', '/calls']}
+          badges={<CallStatus {...call} />}
+          actions={
+            call.status === 'unknown' && can('support') && <Settle call={call} onSettled={query.reload} />
+          }
+        >
           <CallOutcome {...call} />
           <Card title="Details">
             <Facts
@@ -106,17 +153,42 @@ export function CallPage({ id }: PageProps): VNode {
                 Id: <Id value={id} />,
                 Kind: modeNames[call.mode],
                 Tenant: <TenantLink id={call.tenantId} />,
-                Source: call.subjectName ? <a href={pathTo(call.mode === 'application' ? 'applications' : 'tools', call.mode === 'application' ? call.subjectName : call.subjectId)}>{call.subjectName}</a> : <code>{call.subjectId}</code>,
+                Source: call.subjectName ? (
+                  <a
+                    href={pathTo(
+                      call.mode === 'application' ? 'applications' : 'tools',
+                      call.mode === 'application' ? call.subjectName : call.subjectId,
+                    )}
+                  >
+                    {call.subjectName}
+                  </a>
+                ) : (
+                  <code>{call.subjectId}</code>
+                ),
                 Ran: versionOf(call),
                 Write: call.request && <code>{call.request}</code>,
-                Response: call.responseId && (can('support') ? <a href={link('/search', { q: call.responseId })}><code>{call.responseId}</code></a> : <Id value={call.responseId} />),
+                Response:
+                  call.responseId &&
+                  (can('support') ? (
+                    <a href={link('/search', { q: call.responseId })}>
+                      <code>{call.responseId}</code>
+                    </a>
+                  ) : (
+                    <Id value={call.responseId} />
+                  )),
                 Started: <Time exact value={call.startedAt} />,
                 Duration: call.durationMs !== null && formatDuration(call.durationMs),
               }}
             />
           </Card>
           {can('support') && <PayloadCard id={id} />}
-          {call.logs.length > 0 && <Card title="Logs"><CodeBlock text={call.logs.map(({ level, message }) => `${level.padEnd(6)}${message}`).join('\n')} /></Card>}
+          {call.logs.length > 0 && (
+            <Card title="Logs">
+              <CodeBlock
+                text={call.logs.map(({ level, message }) => `${level.padEnd(6)}${message}`).join('\n')}
+              />
+            </Card>
+          )}
         </Page>
       )}
     </RecordPage>

@@ -1,4 +1,13 @@
-import { ExternalLink, ShieldCheck, ShieldQuestion, ShieldX, Sparkles, UserRound, Wrench, type LucideIcon } from 'lucide-preact';
+import {
+  ExternalLink,
+  ShieldCheck,
+  ShieldQuestion,
+  ShieldX,
+  Sparkles,
+  UserRound,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-preact';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Step, Turn } from '../../sdk/contracts/operations/support.ts';
@@ -34,9 +43,14 @@ interface EntryProps {
 function Entry({ icon: Icon, tone = 'neutral', title, aside, children }: EntryProps): VNode {
   return (
     <li>
-      <span class="marker" data-tone={tone}><Icon /></span>
+      <span class="marker" data-tone={tone}>
+        <Icon />
+      </span>
       <div class="stack tight grow">
-        <div class="row"><h3>{title}</h3>{aside}</div>
+        <div class="row">
+          <h3>{title}</h3>
+          {aside}
+        </div>
         {children}
       </div>
     </li>
@@ -45,19 +59,65 @@ function Entry({ icon: Icon, tone = 'neutral', title, aside, children }: EntryPr
 
 function ModelStep({ text, reasoning, tools }: StepOf<'model'>): VNode {
   return (
-    <Entry icon={Sparkles} tone="accent" title="Model" aside={tools.length > 0 && <span class="muted small">calls <Chips values={tools} /></span>}>
-      {reasoning && <Disclosure summary="Reasoning"><p class="muted prose">{reasoning}</p></Disclosure>}
+    <Entry
+      icon={Sparkles}
+      tone="accent"
+      title="Model"
+      aside={
+        tools.length > 0 && (
+          <span class="muted small">
+            calls <Chips values={tools} />
+          </span>
+        )
+      }
+    >
+      {reasoning && (
+        <Disclosure summary="Reasoning">
+          <p class="muted prose">{reasoning}</p>
+        </Disclosure>
+      )}
       {text && <p class="prose">{text}</p>}
     </Entry>
   );
 }
 
 function ToolStep({ title, call, shown }: StepOf<'tool'>): VNode {
-  const told = shown !== null && <Disclosure summary="What the model was told"><CodeBlock text={shown} /></Disclosure>;
-  if (!call) return <Entry icon={Wrench} title={title} aside={<span class="muted small">answered by Tenon; nothing was sent</span>}>{told}</Entry>;
-  const facts = [call.subjectName, versionOf(call), call.durationMs !== null && formatDuration(call.durationMs)].filter(Boolean).join(' · ');
+  const told = shown !== null && (
+    <Disclosure summary="What the model was told">
+      <CodeBlock text={shown} />
+    </Disclosure>
+  );
+  if (!call)
+    return (
+      <Entry
+        icon={Wrench}
+        title={title}
+        aside={<span class="muted small">answered by Tenon; nothing was sent</span>}
+      >
+        {told}
+      </Entry>
+    );
+  const facts = [
+    call.subjectName,
+    versionOf(call),
+    call.durationMs !== null && formatDuration(call.durationMs),
+  ]
+    .filter(Boolean)
+    .join(' · ');
   return (
-    <Entry icon={Wrench} title={title} aside={<><CallStatus {...call} /><span class="muted small grow">{facts}</span><a class="small" href={pathTo('calls', call.id)}>Open the call</a></>}>
+    <Entry
+      icon={Wrench}
+      title={title}
+      aside={
+        <>
+          <CallStatus {...call} />
+          <span class="muted small grow">{facts}</span>
+          <a class="small" href={pathTo('calls', call.id)}>
+            Open the call
+          </a>
+        </>
+      }
+    >
       {call.request && <code class="muted prose">{call.request}</code>}
       <CallOutcome {...call} />
       <Payload {...call} />
@@ -69,16 +129,42 @@ function ToolStep({ title, call, shown }: StepOf<'tool'>): VNode {
 function StepEntry({ step, user }: { step: Step; user: string }): VNode {
   switch (step.type) {
     case 'message':
-      return <Entry icon={UserRound} title={user} aside={step.images > 0 && <Badge>{formatCount(step.images, 'image')}, not kept</Badge>}><p class="prose">{step.text}</p></Entry>;
+      return (
+        <Entry
+          icon={UserRound}
+          title={user}
+          aside={step.images > 0 && <Badge>{formatCount(step.images, 'image')}, not kept</Badge>}
+        >
+          <p class="prose">{step.text}</p>
+        </Entry>
+      );
     case 'model':
       return <ModelStep {...step} />;
     case 'tool':
       return <ToolStep {...step} />;
     case 'approval-request':
-      return <Entry icon={ShieldQuestion} tone="warn" title={`Asked to approve ${step.title}`} aside={step.isRepeat && <Badge tone="warn">Repeats a write with an unknown outcome</Badge>}><JsonBlock value={step.input} /></Entry>;
+      return (
+        <Entry
+          icon={ShieldQuestion}
+          tone="warn"
+          title={`Asked to approve ${step.title}`}
+          aside={step.isRepeat && <Badge tone="warn">Repeats a write with an unknown outcome</Badge>}
+        >
+          <JsonBlock value={step.input} />
+        </Entry>
+      );
     case 'approval':
       return (
-        <Entry icon={step.approved ? ShieldCheck : ShieldX} tone={step.approved ? 'good' : 'bad'} title={`${step.approved ? 'Approved' : 'Declined'} by ${user}`} aside={<span class="muted small">{step.viaKey === null ? 'in their browser' : `as passed on by the key ${step.viaKey}`}</span>}>
+        <Entry
+          icon={step.approved ? ShieldCheck : ShieldX}
+          tone={step.approved ? 'good' : 'bad'}
+          title={`${step.approved ? 'Approved' : 'Declined'} by ${user}`}
+          aside={
+            <span class="muted small">
+              {step.viaKey === null ? 'in their browser' : `as passed on by the key ${step.viaKey}`}
+            </span>
+          }
+        >
           {step.reason && <p class="prose">{step.reason}</p>}
         </Entry>
       );
@@ -87,15 +173,54 @@ function StepEntry({ step, user }: { step: Step; user: string }): VNode {
 
 function TurnCard({ turn, user, isSought }: { turn: Turn; user: string; isSought: boolean }): VNode {
   const { id, position, status, steps, error, feedback, inputTokens, outputTokens, durationMs } = turn;
-  const facts = [`revision ${turn.revision}`, `${formatNumber(inputTokens)} tokens in, ${formatNumber(outputTokens)} out`, durationMs !== null && formatDuration(durationMs)];
+  const facts = [
+    `revision ${turn.revision}`,
+    `${formatNumber(inputTokens)} tokens in, ${formatNumber(outputTokens)} out`,
+    durationMs !== null && formatDuration(durationMs),
+  ];
   return (
     <div id={id} class={isSought ? 'sought' : undefined}>
-      <Card title={<>Turn {position} <Badge tone={statuses[status][1]}>{statuses[status][0]}</Badge></>} note={<><Time exact value={turn.createdAt} /> · {facts.filter(Boolean).join(' · ')}</>} actions={turn.workflowUrl && <a class="button small" href={turn.workflowUrl} target="_blank" rel="noreferrer">Workflow <ExternalLink /></a>}>
-        <ol class="timeline">{steps.map((step, index) => <StepEntry key={index} step={step} user={user} />)}</ol>
+      <Card
+        title={
+          <span class="row">
+            Turn {position} <Badge tone={statuses[status][1]}>{statuses[status][0]}</Badge>
+          </span>
+        }
+        note={
+          <>
+            <Time exact value={turn.createdAt} /> · {facts.filter(Boolean).join(' · ')}
+          </>
+        }
+        actions={
+          turn.workflowUrl && (
+            <a class="button small" href={turn.workflowUrl} target="_blank" rel="noreferrer">
+              Workflow <ExternalLink />
+            </a>
+          )
+        }
+      >
+        <ol class="timeline">
+          {steps.map((step, index) => (
+            <StepEntry key={index} step={step} user={user} />
+          ))}
+        </ol>
         {!turn.stored && <Notice>The caller asked Tenon not to store this turn.</Notice>}
-        {error && <Notice tone="bad" title={error.code}>{error.message}</Notice>}
-        {feedback && <Notice tone={feedback.rating === 'up' ? 'good' : 'warn'} title={feedback.rating === 'up' ? 'Rated helpful' : 'Rated not helpful'}>{feedback.comment}</Notice>}
-        <span class="muted"><Id value={id} /></span>
+        {error && (
+          <Notice tone="bad" title={error.code}>
+            {error.message}
+          </Notice>
+        )}
+        {feedback && (
+          <Notice
+            tone={feedback.rating === 'up' ? 'good' : 'warn'}
+            title={feedback.rating === 'up' ? 'Rated helpful' : 'Rated not helpful'}
+          >
+            {feedback.comment}
+          </Notice>
+        )}
+        <span class="muted">
+          <Id value={id} />
+        </span>
       </Card>
     </div>
   );
@@ -104,7 +229,10 @@ function TurnCard({ turn, user, isSought }: { turn: Turn; user: string; isSought
 export function ConversationPage({ id }: PageProps): VNode {
   const [{ turn: sought }] = useFilters();
   const query = useOperation('support/timeline', { id, responseId: sought });
-  useEffect(() => void (sought && document.getElementById(sought)?.scrollIntoView({ block: 'nearest' })), [query.data]);
+  useEffect(
+    () => void (sought && document.getElementById(sought)?.scrollIntoView({ block: 'nearest' })),
+    [query.data],
+  );
   return (
     <RecordPage noun="Conversation" parent={['Conversations', '/conversations']} query={query}>
       {({ title, conversation, turns, earlier, later }) => {
@@ -113,10 +241,20 @@ export function ConversationPage({ id }: PageProps): VNode {
           <Page title={title ?? 'Conversation'} parent={['Conversations', '/conversations']}>
             <div class="split">
               <div class="stack">
-                {earlier && <a class="button" href={`?turn=${earlier}`}>Earlier turns</a>}
-                {turns.map((turn) => <TurnCard key={turn.id} turn={turn} user={user} isSought={turn.id === sought} />)}
+                {earlier && (
+                  <a class="button" href={`?turn=${earlier}`}>
+                    Earlier turns
+                  </a>
+                )}
+                {turns.map((turn) => (
+                  <TurnCard key={turn.id} turn={turn} user={user} isSought={turn.id === sought} />
+                ))}
                 {turns.length === 0 && <Notice>Nobody has said anything yet.</Notice>}
-                {later && <a class="button" href={`?turn=${later}`}>Later turns</a>}
+                {later && (
+                  <a class="button" href={`?turn=${later}`}>
+                    Later turns
+                  </a>
+                )}
               </div>
               <Card title="Details">
                 <Facts

@@ -44,48 +44,100 @@ export function ConversationList({ tenantId, agentId }: { tenantId?: string; age
   return (
     <List
       {...conversationTable}
-      query={usePage('support/conversations', { search: q, tenantId: tenantId ?? tenant, agentId, having: status as Request<'support/conversations'>['having'] })}
+      query={usePage('support/conversations', {
+        search: q,
+        tenantId: tenantId ?? tenant,
+        agentId,
+        having: status as Request<'support/conversations'>['having'],
+      })}
       filters={
         <>
           <SearchFilter label="User's id or email, or any id" />
           {!tenantId && <TenantFilter />}
-          <StatusFilter options={{ '': 'All conversations', failure: 'With a failed turn', down: 'Rated not helpful', up: 'Rated helpful' }} />
+          <StatusFilter
+            options={{
+              '': 'All conversations',
+              failure: 'With a failed turn',
+              down: 'Rated not helpful',
+              up: 'Rated helpful',
+            }}
+          />
         </>
       }
-      empty={<Empty icon={MessagesSquare} title="No conversations yet">They show here once someone talks to an <a href="/agents">agent</a>.</Empty>}
+      empty={
+        <Empty icon={MessagesSquare} title="No conversations yet">
+          They show here once someone talks to an <a href="/agents">agent</a>.
+        </Empty>
+      }
     />
   );
 }
 
 export function ConversationsPage(): VNode {
-  return <Page title="Conversations" note="Opening one shows its transcript, and the audit log records that."><ConversationList /></Page>;
+  return (
+    <Page title="Conversations" note="Opening one shows its transcript, and the audit log records that.">
+      <ConversationList />
+    </Page>
+  );
 }
 
-function Findings({ conversations, calls, responseId, search }: Output<'support/search'> & { search: string }): VNode | null {
+function Findings({
+  conversations,
+  calls,
+  responseId,
+  search,
+}: Output<'support/search'> & { search: string }): VNode | null {
   const { route } = useLocation();
-  const turn = responseId && conversations[0] && link(pathTo('conversations', conversations[0].id), { turn: responseId });
+  const turn =
+    responseId &&
+    conversations[0] &&
+    link(pathTo('conversations', conversations[0].id), { turn: responseId });
   useEffect(() => void (turn && route(turn, true)), [turn]);
   if (turn) return null;
   if (conversations.length + calls.length === 0) {
-    return <Card><Empty icon={SearchX} title="Nothing was found">Search for a user's whole id or email address, or the id of a response, conversation or call.</Empty></Card>;
+    return (
+      <Card>
+        <Empty icon={SearchX} title="Nothing was found">
+          Search for a user's whole id or email address, or the id of a response, conversation or call.
+        </Empty>
+      </Card>
+    );
   }
   return (
     <>
-      {conversations.length > 0 && <Card flush title="Latest conversations" actions={<a href={link('/conversations', { q: search })}>See all</a>}><Table {...conversationTable} rows={conversations} /></Card>}
-      {calls.length > 0 && <Card flush title="Latest calls"><Table {...callTable} rows={calls} /></Card>}
+      {conversations.length > 0 && (
+        <Card
+          flush
+          title="Latest conversations"
+          actions={<a href={link('/conversations', { q: search })}>See all</a>}
+        >
+          <Table {...conversationTable} rows={conversations} />
+        </Card>
+      )}
+      {calls.length > 0 && (
+        <Card flush title="Latest calls">
+          <Table {...callTable} rows={calls} />
+        </Card>
+      )}
     </>
   );
 }
 
 function Results({ search }: { search: string }): VNode {
-  return <Loaded query={useOperation('support/search', { search })}>{(found) => <Findings {...found} search={search} />}</Loaded>;
+  return (
+    <Loaded query={useOperation('support/search', { search })}>
+      {(found) => <Findings {...found} search={search} />}
+    </Loaded>
+  );
 }
 
 export function SearchPage(): VNode {
   const [{ q }] = useFilters();
   return (
     <Page title="Search" note="Who asked, who approved, which tool ran, what was sent and what came back.">
-      <div class="row filters"><SearchFilter label="User's id or email, or any id" /></div>
+      <div class="row filters">
+        <SearchFilter label="User's id or email, or any id" />
+      </div>
       {q && <Results key={q} search={q} />}
     </Page>
   );

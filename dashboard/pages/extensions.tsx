@@ -17,8 +17,19 @@ import { snippets } from '../parts/snippets.ts';
 import { ToolList } from './tools/list.tsx';
 
 const usageNames = { 'ai-tools': 'AI tools', rule: 'Rule', action: 'Action' };
-const capabilityNames: Record<keyof Capabilities, string> = { multipleTools: 'Several tools', externalHttp: 'HTTP requests', secrets: 'Secrets', dynamicConfig: 'Config fields' };
-const limitNames: Record<keyof Constraints, string> = { maxResources: 'Tools', maxHttpCalls: 'Requests per run', cpuMs: 'CPU time (ms)', timeoutMs: 'Run time (ms)', memoryMb: 'Memory (MiB)' };
+const capabilityNames: Record<keyof Capabilities, string> = {
+  multipleTools: 'Several tools',
+  externalHttp: 'HTTP requests',
+  secrets: 'Secrets',
+  dynamicConfig: 'Config fields',
+};
+const limitNames: Record<keyof Constraints, string> = {
+  maxResources: 'Tools',
+  maxHttpCalls: 'Requests per run',
+  cpuMs: 'CPU time (ms)',
+  timeoutMs: 'Run time (ms)',
+  memoryMb: 'Memory (MiB)',
+};
 const capabilityKeys = Object.keys(capabilityNames) as (keyof Capabilities)[];
 const limitKeys = Object.keys(limitNames) as (keyof Constraints)[];
 
@@ -26,19 +37,49 @@ function DefineExtension(): VNode {
   const { call } = useSession();
   const { route } = useLocation();
   const [usage, setUsage] = useState<Contract['usage']>('ai-tools');
-  const [capabilities, setCapabilities] = useState<Capabilities>({ multipleTools: true, externalHttp: true, secrets: true, dynamicConfig: true });
+  const [capabilities, setCapabilities] = useState<Capabilities>({
+    multipleTools: true,
+    externalHttp: true,
+    secrets: true,
+    dynamicConfig: true,
+  });
   async function define({ key = '', description }: Record<string, string>): Promise<void> {
-    const contract = await call('define', { key: key.trim(), description: description || undefined, usage, capabilities });
+    const contract = await call('define', {
+      key: key.trim(),
+      description: description || undefined,
+      usage,
+      capabilities,
+    });
     route(pathTo('extensions', contract.key));
   }
   return (
-    <FormButton variant="primary" icon={Plus} text="Define extension" submit="Define" title="Define an extension" onSubmit={define}>
-      <TextField label="Key" name="key" placeholder="custom-tools" note="Only its limits can change later." required />
+    <FormButton
+      variant="primary"
+      icon={Plus}
+      text="Define extension"
+      submit="Define"
+      title="Define an extension"
+      onSubmit={define}
+    >
+      <TextField
+        label="Key"
+        name="key"
+        placeholder="custom-tools"
+        note="Only its limits can change later."
+        required
+      />
       <TextField label="Description" name="description" />
       <SelectField label="Usage" options={usageNames} value={usage} onValue={setUsage} />
       <fieldset class="stack tight">
         <legend>Its implementations may have</legend>
-        {capabilityKeys.map((flag) => <Checkbox key={flag} label={capabilityNames[flag]} checked={capabilities[flag]} onValue={(isOn) => setCapabilities({ ...capabilities, [flag]: isOn })} />)}
+        {capabilityKeys.map((flag) => (
+          <Checkbox
+            key={flag}
+            label={capabilityNames[flag]}
+            checked={capabilities[flag]}
+            onValue={(isOn) => setCapabilities({ ...capabilities, [flag]: isOn })}
+          />
+        ))}
       </fieldset>
     </FormButton>
   );
@@ -47,21 +88,46 @@ function DefineExtension(): VNode {
 export function ExtensionsPage(): VNode {
   const { can } = useSession();
   return (
-    <Page title="Extensions" note="The places where customers add tools, each with a contract for what those may do." actions={can('account') && <DefineExtension />}>
+    <Page
+      title="Extensions"
+      note="The places where customers add tools, each with a contract for what those may do."
+      actions={can('account') && <DefineExtension />}
+    >
       <List
         label="Extensions"
-        query={useSearched(useOperation('extensions/list', {}), ({ key, description = '' }) => `${key} ${description}`)}
+        query={useSearched(
+          useOperation('extensions/list', {}),
+          ({ key, description = '' }) => `${key} ${description}`,
+        )}
         filters={<SearchFilter label="Search extensions" />}
         rowKey={({ key }) => key}
         href={({ key }) => pathTo('extensions', key)}
         columns={[
           { title: 'Key', cell: ({ key }) => key },
           { title: 'Usage', cell: ({ usage }) => usageNames[usage] },
-          { title: 'Capabilities', cell: ({ capabilities }) => <span class="muted">{capabilityKeys.filter((flag) => capabilities[flag]).map((flag) => capabilityNames[flag]).join(', ') || 'None'}</span> },
+          {
+            title: 'Capabilities',
+            cell: ({ capabilities }) => (
+              <span class="muted">
+                {capabilityKeys
+                  .filter((flag) => capabilities[flag])
+                  .map((flag) => capabilityNames[flag])
+                  .join(', ') || 'None'}
+              </span>
+            ),
+          },
           { title: 'Tool limit', end: true, cell: ({ constraints }) => constraints.maxResources },
-          { title: 'Time limit', end: true, cell: ({ constraints }) => formatDuration(constraints.timeoutMs) },
+          {
+            title: 'Time limit',
+            end: true,
+            cell: ({ constraints }) => formatDuration(constraints.timeoutMs),
+          },
         ]}
-        empty={<Empty icon={Blocks} title="No extensions yet" action={<CodeBlock text={snippets.define} />}>Define one here, or when your backend starts.</Empty>}
+        empty={
+          <Empty icon={Blocks} title="No extensions yet" action={<CodeBlock text={snippets.define} />}>
+            Define one here, or when your backend starts.
+          </Empty>
+        }
       />
     </Page>
   );
@@ -70,13 +136,24 @@ export function ExtensionsPage(): VNode {
 function EditLimits({ contract, onSaved }: { contract: Contract; onSaved(): void }): VNode {
   const { call } = useSession();
   function save(values: Record<string, string>): Promise<void> {
-    const constraints = Object.fromEntries(limitKeys.map((limit) => [limit, Number(values[`constraints.${limit}`])]));
+    const constraints = Object.fromEntries(
+      limitKeys.map((limit) => [limit, Number(values[`constraints.${limit}`])]),
+    );
     return call('set-limits', { extensionKey: contract.key, constraints }).then(onSaved);
   }
   return (
     <FormButton text="Edit limits" submit="Save" title="Edit the limits" onSubmit={save}>
       <div class="columns">
-        {limitKeys.map((limit) => <TextField key={limit} label={limitNames[limit]} name={`constraints.${limit}`} type="number" defaultValue={String(contract.constraints[limit])} required />)}
+        {limitKeys.map((limit) => (
+          <TextField
+            key={limit}
+            label={limitNames[limit]}
+            name={`constraints.${limit}`}
+            type="number"
+            defaultValue={String(contract.constraints[limit])}
+            required
+          />
+        ))}
       </div>
     </FormButton>
   );
@@ -86,18 +163,45 @@ export function ExtensionPage({ id }: PageProps): VNode {
   const { can } = useSession();
   const query = useOperation('extensions/list', {});
   return (
-    <RecordPage noun="Extension" parent={['Extensions', '/extensions']} query={{ ...query, data: query.data && (query.data.find(({ key }) => key === id) ?? null) }}>
+    <RecordPage
+      noun="Extension"
+      parent={['Extensions', '/extensions']}
+      query={{ ...query, data: query.data && (query.data.find(({ key }) => key === id) ?? null) }}
+    >
       {(contract) => (
-        <Page title={id} parent={['Extensions', '/extensions']} note={contract.description} badges={<Badge>{usageNames[contract.usage]}</Badge>} actions={can('account') && <EditLimits contract={contract} onSaved={query.reload} />}>
+        <Page
+          title={id}
+          parent={['Extensions', '/extensions']}
+          note={contract.description}
+          badges={<Badge>{usageNames[contract.usage]}</Badge>}
+          actions={can('account') && <EditLimits contract={contract} onSaved={query.reload} />}
+        >
           <div class="columns">
             <Card title="Capabilities">
-              <Facts items={Object.fromEntries(capabilityKeys.map((flag) => [capabilityNames[flag], contract.capabilities[flag] ? <Badge tone="good">Granted</Badge> : <Badge>Not granted</Badge>]))} />
+              <Facts
+                items={Object.fromEntries(
+                  capabilityKeys.map((flag) => [
+                    capabilityNames[flag],
+                    contract.capabilities[flag] ? (
+                      <Badge tone="good">Granted</Badge>
+                    ) : (
+                      <Badge>Not granted</Badge>
+                    ),
+                  ]),
+                )}
+              />
             </Card>
             <Card title="Limits">
-              <Facts items={Object.fromEntries(limitKeys.map((limit) => [limitNames[limit], formatNumber(contract.constraints[limit])]))} />
+              <Facts
+                items={Object.fromEntries(
+                  limitKeys.map((limit) => [limitNames[limit], formatNumber(contract.constraints[limit])]),
+                )}
+              />
             </Card>
           </div>
-          <Disclosure summary="View the saved contract"><JsonBlock value={contract} /></Disclosure>
+          <Disclosure summary="View the saved contract">
+            <JsonBlock value={contract} />
+          </Disclosure>
           <ToolList extensionKey={id} />
         </Page>
       )}

@@ -7,9 +7,32 @@ import { snippets } from '../parts/snippets.ts';
 
 export function FirstSteps({ hasExtension, hasPublished, hasCall }: Output<'reports/progress'>): VNode {
   const steps = [
-    { title: 'Define an extension', isDone: hasExtension, snippet: snippets.define, note: <>It says what your customers' tools may do. Use the owner key, or <a href="/keys">issue another</a>.</> },
-    { title: 'Publish a tool', isDone: hasPublished, snippet: snippets.import, note: <>Import an API description for a tenant, then set it up, test it and publish it.</> },
-    { title: 'Run it', isDone: hasPublished && hasCall, snippet: snippets.run, note: <>Call it from your backend, or give it to an <a href="/agents">agent</a>.</> },
+    {
+      title: 'Define an extension',
+      isDone: hasExtension,
+      snippet: snippets.define,
+      note: (
+        <>
+          It says what your customers' tools may do. Use the owner key, or <a href="/keys">issue another</a>.
+        </>
+      ),
+    },
+    {
+      title: 'Publish a tool',
+      isDone: hasPublished,
+      snippet: snippets.import,
+      note: <>Import an API description for a tenant, then set it up, test it and publish it.</>,
+    },
+    {
+      title: 'Run it',
+      isDone: hasPublished && hasCall,
+      snippet: snippets.run,
+      note: (
+        <>
+          Call it from your backend, or give it to an <a href="/agents">agent</a>.
+        </>
+      ),
+    },
   ];
   const next = steps.find(({ isDone }) => !isDone);
   return (
@@ -17,9 +40,14 @@ export function FirstSteps({ hasExtension, hasPublished, hasCall }: Output<'repo
       <ol class="timeline">
         {steps.map((step, index) => (
           <li key={step.title}>
-            <span class="marker" data-tone={step.isDone ? 'good' : step === next ? 'accent' : 'neutral'}>{step.isDone ? <Check role="img" aria-label="Done" /> : index + 1}</span>
+            <span class="marker" data-tone={step.isDone ? 'good' : step === next ? 'accent' : 'neutral'}>
+              {step.isDone ? <Check role="img" aria-label="Done" /> : index + 1}
+            </span>
             <div class="stack grow">
-              <div><h3>{step.title}</h3><p class="muted">{step.note}</p></div>
+              <div>
+                <h3>{step.title}</h3>
+                <p class="muted">{step.note}</p>
+              </div>
               {step === next && <CodeBlock text={step.snippet} />}
             </div>
           </li>

@@ -15,11 +15,25 @@ import { FirstSteps } from './first-steps.tsx';
 const rankings = { calls: 'By calls', errors: 'By errors', tokens: 'By tokens' };
 type Ranking = keyof typeof rankings;
 
-function BusiestTenants({ tenants, rankBy }: Pick<Output<'reports/overview'>, 'tenants'> & { rankBy: Ranking }): VNode {
+function BusiestTenants({
+  tenants,
+  rankBy,
+}: Pick<Output<'reports/overview'>, 'tenants'> & { rankBy: Ranking }): VNode {
   const [, setFilters] = useFilters();
   const most = Math.max(1, ...tenants.map((tenant) => tenant[rankBy]));
   return (
-    <Card flush title="Busiest tenants" actions={<Select aria-label="Rank tenants" options={rankings} value={rankBy} onValue={(rank) => setFilters({ rank })} />}>
+    <Card
+      flush
+      title="Busiest tenants"
+      actions={
+        <Select
+          aria-label="Rank tenants"
+          options={rankings}
+          value={rankBy}
+          onValue={(rank) => setFilters({ rank })}
+        />
+      }
+    >
       <Table
         label="Tenants by usage"
         rows={tenants}
@@ -27,11 +41,23 @@ function BusiestTenants({ tenants, rankBy }: Pick<Output<'reports/overview'>, 't
         href={({ tenantId }) => pathTo('tenants', tenantId)}
         columns={[
           { title: 'Tenant', cell: ({ name, tenantId }) => name ?? tenantId },
-          { title: 'Share', untitled: true, cell: (tenant) => <span class="share"><i style={{ width: `${(tenant[rankBy] / most) * 100}%` }} /></span> },
+          {
+            title: 'Share',
+            untitled: true,
+            cell: (tenant) => (
+              <span class="share">
+                <i style={{ width: `${(tenant[rankBy] / most) * 100}%` }} />
+              </span>
+            ),
+          },
           { title: 'Calls', end: true, cell: ({ calls }) => formatNumber(calls) },
           { title: 'Errors', end: true, cell: ({ errors }) => formatNumber(errors) },
           { title: 'Error rate', end: true, cell: errorRate },
-          { title: 'Mean latency', end: true, cell: ({ meanMs }) => (meanMs === null ? null : formatDuration(meanMs)) },
+          {
+            title: 'Mean latency',
+            end: true,
+            cell: ({ meanMs }) => (meanMs === null ? null : formatDuration(meanMs)),
+          },
           { title: 'Tokens', end: true, cell: ({ tokens }) => formatNumber(tokens) },
         ]}
       />
@@ -58,13 +84,24 @@ function Usage(): VNode {
 export function OverviewPage(): VNode {
   const query = useOperation('reports/progress', {});
   return (
-    <Page title="Overview" actions={query.data?.hasCall && <><TenantFilter /><PeriodFilter /></>}>
+    <Page
+      title="Overview"
+      actions={
+        query.data?.hasCall && (
+          <>
+            <TenantFilter />
+            <PeriodFilter />
+          </>
+        )
+      }
+    >
       <Loaded query={query}>
         {(progress) => (
           <>
             {progress.unknownCalls > 0 && (
               <Notice tone="warn" action={<a href="/unknown">Settle</a>}>
-                {formatCount(progress.unknownCalls, 'write')} got no answer, so nobody knows yet what took effect.
+                {formatCount(progress.unknownCalls, 'write')} got no answer, so nobody knows yet what took
+                effect.
               </Notice>
             )}
             {!(progress.hasCall && progress.hasPublished) && <FirstSteps {...progress} />}

@@ -26,14 +26,28 @@ function SaveTenant({ tenant, onSaved }: { tenant?: Tenant; onSaved(tenantId: st
   async function save({ tenantId = '', ...fields }: Record<string, string>): Promise<void> {
     // Adding an id that exists must not clear what it has.
     const values = Object.entries(fields).map(([name, value]) => [name, value.trim() || (tenant && null)]);
-    onSaved((await call('tenants/save', { ...Object.fromEntries(values), tenantId: tenant?.tenantId ?? tenantId.trim() })).tenantId);
+    onSaved(
+      (
+        await call('tenants/save', {
+          ...Object.fromEntries(values),
+          tenantId: tenant?.tenantId ?? tenantId.trim(),
+        })
+      ).tenantId,
+    );
   }
-  const button = tenant ? { text: 'Edit', title: 'Edit the tenant' } : ({ text: 'Add tenant', title: 'Add a tenant', icon: Plus, variant: 'primary' } as const);
+  const button = tenant
+    ? { text: 'Edit', title: 'Edit the tenant' }
+    : ({ text: 'Add tenant', title: 'Add a tenant', icon: Plus, variant: 'primary' } as const);
   return (
     <FormButton {...button} submit="Save" onSubmit={save}>
       {!tenant && <TextField label="Id" name="tenantId" note="Your own id for this customer." required />}
       <TextField label="Name" name="name" defaultValue={tenant?.name ?? ''} />
-      <TextField label="Domain" name="domain" defaultValue={tenant?.domain ?? ''} note="Optional. The widget can find the tenant by its domain or auth id." />
+      <TextField
+        label="Domain"
+        name="domain"
+        defaultValue={tenant?.domain ?? ''}
+        note="Optional. The widget can find the tenant by its domain or auth id."
+      />
       <TextField label="Auth id" name="authId" defaultValue={tenant?.authId ?? ''} />
     </FormButton>
   );
@@ -44,7 +58,11 @@ export function TenantsPage(): VNode {
   const { route } = useLocation();
   const [{ q }] = useFilters();
   return (
-    <Page title="Tenants" note="Your customers. Each has its own tools, secrets and conversations." actions={can('account') && <SaveTenant onSaved={(id) => route(pathTo('tenants', id))} />}>
+    <Page
+      title="Tenants"
+      note="Your customers. Each has its own tools, secrets and conversations."
+      actions={can('account') && <SaveTenant onSaved={(id) => route(pathTo('tenants', id))} />}
+    >
       <List
         label="Tenants"
         query={usePage('reports/tenants', { search: q })}
@@ -59,7 +77,11 @@ export function TenantsPage(): VNode {
           { title: 'Published', end: true, cell: ({ published }) => published },
           { title: 'Created', end: true, cell: ({ createdAt }) => <Time value={createdAt} /> },
         ]}
-        empty={<Empty icon={Building2} title="No tenants yet" action={<CodeBlock text={snippets.tenant} />}>A tenant exists from the first time that you use its id.</Empty>}
+        empty={
+          <Empty icon={Building2} title="No tenants yet" action={<CodeBlock text={snippets.tenant} />}>
+            A tenant exists from the first time that you use its id.
+          </Empty>
+        }
       />
     </Page>
   );
@@ -69,10 +91,20 @@ function TenantUsage({ tenantId, domain, authId, implementations, published, cre
   const query = useOperation('reports/overview', { tenantId, days: useDays() });
   return (
     <div class="stack">
-      <div class="row filters"><PeriodFilter /></div>
+      <div class="row filters">
+        <PeriodFilter />
+      </div>
       <Loaded query={query}>{(overview) => <UsageCharts {...overview} />}</Loaded>
       <Card title="Details">
-        <Facts items={{ Id: <Id value={tenantId} />, Domain: domain, 'Auth id': authId, Implementations: `${implementations}, with ${published} published`, Created: <Time exact value={createdAt} /> }} />
+        <Facts
+          items={{
+            Id: <Id value={tenantId} />,
+            Domain: domain,
+            'Auth id': authId,
+            Implementations: `${implementations}, with ${published} published`,
+            Created: <Time exact value={createdAt} />,
+          }}
+        />
       </Card>
     </div>
   );
@@ -98,9 +130,24 @@ export function TenantPage({ id: tenantId, tab }: PageProps): VNode {
   const { can } = useSession();
   const query = useOperation('reports/tenants', { tenantId });
   return (
-    <RecordPage noun="Tenant" parent={['Tenants', '/tenants']} query={{ ...query, data: query.data && (query.data.items[0] ?? null) }}>
+    <RecordPage
+      noun="Tenant"
+      parent={['Tenants', '/tenants']}
+      query={{ ...query, data: query.data && (query.data.items[0] ?? null) }}
+    >
       {(tenant) => (
-        <Page title={tenant.name ?? tenantId} parent={['Tenants', '/tenants']} actions={can('account') && <><SaveTenant tenant={tenant} onSaved={query.reload} /><DeleteTenant tenantId={tenantId} /></>}>
+        <Page
+          title={tenant.name ?? tenantId}
+          parent={['Tenants', '/tenants']}
+          actions={
+            can('account') && (
+              <>
+                <SaveTenant tenant={tenant} onSaved={query.reload} />
+                <DeleteTenant tenantId={tenantId} />
+              </>
+            )
+          }
+        >
           <Tabs
             base={pathTo('tenants', tenantId)}
             tab={tab}

@@ -28,25 +28,50 @@ function Line({ points, top }: Pick<ChartProps, 'points'> & { top: number }): VN
     const place = `${index + 0.5} ${100 - (value / top) * 100}`;
     return typeof points[index - 1]?.value === 'number' ? `L${place}` : `M${place}h0`;
   });
-  return <svg viewBox={`0 0 ${points.length} 100`} preserveAspectRatio="none"><path d={steps.join('')} /></svg>;
+  return (
+    <svg viewBox={`0 0 ${points.length} 100`} preserveAspectRatio="none">
+      <path d={steps.join('')} />
+    </svg>
+  );
 }
 
-export function Chart({ title, figure, aside, tone = 'accent', shape = 'bars', points, format }: ChartProps): VNode {
+export function Chart({
+  title,
+  figure,
+  aside,
+  tone = 'accent',
+  shape = 'bars',
+  points,
+  format,
+}: ChartProps): VNode {
   const top = roundCeiling(Math.max(...points.map(({ value }) => value ?? 0)));
-  const readings = points.map(({ day, value }) => `${formatDay(day)}: ${value === null ? 'no calls' : format(value)}`);
+  const readings = points.map(
+    ({ day, value }) => `${formatDay(day)}: ${value === null ? 'no calls' : format(value)}`,
+  );
   return (
     <section class={`card chart ${shape}`} data-tone={tone}>
       <h2>{title}</h2>
-      <p><strong>{figure}</strong> <span class="muted small">{aside}</span></p>
+      <p>
+        <strong>{figure}</strong> <span class="muted small">{aside}</span>
+      </p>
       <div class="plot" role="img" aria-label={`${title} by day. ${readings.join('; ')}`}>
-        <div class="plot-scale">{[top, top / 2, 0].map((mark) => <span key={mark}>{mark === 0 ? 0 : format(mark)}</span>)}</div>
+        <div class="plot-scale">
+          {[top, top / 2, 0].map((mark) => (
+            <span key={mark}>{mark === 0 ? 0 : format(mark)}</span>
+          ))}
+        </div>
         <div class="plot-area">
           {shape === 'line' && <Line points={points} top={top} />}
           {points.map(({ day, value }, index) => (
-            <div key={day} data-reading={readings[index]}>{!!value && <i style={{ height: `${(value / top) * 100}%` }} />}</div>
+            <div key={day} data-reading={readings[index]}>
+              {!!value && <i style={{ height: `${(value / top) * 100}%` }} />}
+            </div>
           ))}
         </div>
-        <div class="plot-days"><span>{formatDay(points[0]!.day)}</span><span>Today</span></div>
+        <div class="plot-days">
+          <span>{formatDay(points[0]!.day)}</span>
+          <span>Today</span>
+        </div>
       </div>
     </section>
   );

@@ -6,7 +6,9 @@ export type Filters = Record<string, string | undefined>;
 
 /** A path with those filters that have a value. */
 export function link(path: string, filters: Record<string, string | null | undefined>): string {
-  const search = new URLSearchParams(Object.entries(filters).filter((entry): entry is [string, string] => !!entry[1]));
+  const search = new URLSearchParams(
+    Object.entries(filters).filter((entry): entry is [string, string] => !!entry[1]),
+  );
   return search.size > 0 ? `${path}?${search}` : path;
 }
 
@@ -25,5 +27,10 @@ export function TenantLink({ id, none = 'Shared' }: { id: string | null; none?: 
 }
 
 export function Id({ value }: { value: string }): VNode {
-  return <span class="id"><code>{value}</code><CopyButton text={value} label="Copy the id" /></span>;
+  return (
+    <span class="id">
+      <code>{value}</code>
+      <CopyButton text={value} label="Copy the id" />
+    </span>
+  );
 }

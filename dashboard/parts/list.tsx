@@ -36,8 +36,16 @@ function Pager({ next }: { next: string | null }): VNode | null {
   }
   return (
     <div class="row end">
-      <Button icon={ChevronLeft} disabled={!cursor} onClick={() => setFilters({ cursor: before.get(cursor) })}>Previous</Button>
-      <Button disabled={!next} onClick={forward}>Next <ChevronRight /></Button>
+      <Button
+        icon={ChevronLeft}
+        disabled={!cursor}
+        onClick={() => setFilters({ cursor: before.get(cursor) })}
+      >
+        Previous
+      </Button>
+      <Button disabled={!next} onClick={forward}>
+        Next <ChevronRight />
+      </Button>
     </div>
   );
 }
@@ -45,24 +53,39 @@ function Pager({ next }: { next: string | null }): VNode | null {
 export interface ListProps<Row> extends Omit<TableProps<Row>, 'rows'> {
   query: Query<Paged<Row>>;
   filters?: ComponentChildren;
+  action?: ComponentChildren;
   /** Shown when there is nothing, and no filter is the reason. */
   empty: VNode;
 }
 
-export function List<Row>({ query, filters, empty, ...table }: ListProps<Row>): VNode {
+export function List<Row>({ query, filters, action, empty, ...table }: ListProps<Row>): VNode {
   const [{ q, tenant, status }, setFilters] = useFilters();
-  const clear = <Button onClick={() => setFilters({ q: '', tenant: '', status: '' })}>Clear the filters</Button>;
-  const nothing = q || tenant || status ? <Empty icon={SearchX} title="Nothing matches" action={clear} /> : empty;
+  const clear = (
+    <Button onClick={() => setFilters({ q: '', tenant: '', status: '' })}>Clear the filters</Button>
+  );
+  const nothing =
+    q || tenant || status ? <Empty icon={SearchX} title="Nothing matches" action={clear} /> : empty;
   return (
     <div class="stack" aria-busy={query.loading}>
-      {filters && (
+      {(filters || action) && (
         <div class="row filters">
           {filters}
           <span class="grow" />
-          <Button variant="quiet" icon={RefreshCw} label="Refresh" busy={query.loading} onClick={query.reload} />
+          <Button
+            variant="quiet"
+            icon={RefreshCw}
+            label="Refresh"
+            busy={query.loading}
+            onClick={query.reload}
+          />
+          {action}
         </div>
       )}
-      <Card flush><Loaded query={query}>{({ items }) => (items.length > 0 ? <Table rows={items} {...table} /> : nothing)}</Loaded></Card>
+      <Card flush>
+        <Loaded query={query}>
+          {({ items }) => (items.length > 0 ? <Table rows={items} {...table} /> : nothing)}
+        </Loaded>
+      </Card>
       <Pager next={query.data?.nextCursor ?? null} />
     </div>
   );
@@ -94,14 +117,29 @@ export function SearchFilter({ label }: { label: string }): VNode {
   return (
     <div class="search">
       <Search />
-      <input class="input" type="search" aria-label={label} placeholder={label} maxLength={200} value={text} onInput={(event) => setText(event.currentTarget.value)} />
+      <input
+        class="input"
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        maxLength={200}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
     </div>
   );
 }
 
 export function StatusFilter({ options }: { options: Record<string, string> }): VNode {
   const [{ status = '' }, setFilters] = useFilters();
-  return <Select aria-label="Show" options={options} value={status} onValue={(value) => setFilters({ status: value })} />;
+  return (
+    <Select
+      aria-label="Show"
+      options={options}
+      value={status}
+      onValue={(value) => setFilters({ status: value })}
+    />
+  );
 }
 
 interface TenantInputProps {
@@ -118,8 +156,21 @@ function TenantInput({ onValue, ...input }: TenantInputProps): VNode {
   const { data } = useOperation('tenants/list', { search: input.value.trim() || undefined, limit: 10 });
   return (
     <>
-      <input class="input" list={listId} autocomplete="off" maxLength={200} onInput={(event) => onValue(event.currentTarget.value)} {...input} />
-      <datalist id={listId}>{data?.items.map(({ tenantId, name }) => <option key={tenantId} value={tenantId}>{name}</option>)}</datalist>
+      <input
+        class="input"
+        list={listId}
+        autocomplete="off"
+        maxLength={200}
+        onInput={(event) => onValue(event.currentTarget.value)}
+        {...input}
+      />
+      <datalist id={listId}>
+        {data?.items.map(({ tenantId, name }) => (
+          <option key={tenantId} value={tenantId}>
+            {name}
+          </option>
+        ))}
+      </datalist>
     </>
   );
 }
@@ -130,7 +181,19 @@ export function TenantFilter(): VNode {
 }
 
 /** A form's `tenantId`. */
-export function TenantField({ note, optional, initial = '' }: { note?: string; optional?: boolean; initial?: string }): VNode {
+export function TenantField({
+  note,
+  optional,
+  initial = '',
+}: {
+  note?: string;
+  optional?: boolean;
+  initial?: string;
+}): VNode {
   const [value, setValue] = useState(initial);
-  return <Field label="Tenant" name="tenantId" note={note}>{(control) => <TenantInput {...control} required={!optional} value={value} onValue={setValue} />}</Field>;
+  return (
+    <Field label="Tenant" name="tenantId" note={note}>
+      {(control) => <TenantInput {...control} required={!optional} value={value} onValue={setValue} />}
+    </Field>
+  );
 }

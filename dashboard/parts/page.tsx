@@ -29,8 +29,16 @@ export function Page({ title, parent, badges, note, actions, children }: Frame):
     <div class="stack loose">
       <div class="page-head">
         <div class="stack tight grow">
-          {parent && <a class="back" href={parent[1]}><ChevronLeft />{parent[0]}</a>}
-          <div class="row"><h1>{title}</h1>{badges}</div>
+          {parent && (
+            <a class="back" href={parent[1]}>
+              <ChevronLeft />
+              {parent[0]}
+            </a>
+          )}
+          <div class="row">
+            <h1>{title}</h1>
+            {badges}
+          </div>
           {note && <div class="muted">{note}</div>}
         </div>
         <div class="row">{actions}</div>
@@ -41,13 +49,27 @@ export function Page({ title, parent, badges, note, actions, children }: Frame):
 }
 
 /** A page about one record, which takes its title from the record once that has loaded. */
-export function RecordPage<Data>({ query, noun, parent, children }: { query: Query<Data | null>; noun: string; parent: Parent; children(data: Data): VNode }): VNode {
+export function RecordPage<Data>({
+  query,
+  noun,
+  parent,
+  children,
+}: {
+  query: Query<Data | null>;
+  noun: string;
+  parent: Parent;
+  children(data: Data): VNode;
+}): VNode {
   if (query.data) return children(query.data);
   const isMissing = query.data === null || (query.error as TenonError | undefined)?.code === 'NOT_FOUND';
   return (
     <Page title={noun} parent={parent}>
       {isMissing ? (
-        <Card><Empty icon={Compass} title={`There is no such ${noun.toLowerCase()}`}>It was deleted, or it belongs to another account.</Empty></Card>
+        <Card>
+          <Empty icon={Compass} title={`There is no such ${noun.toLowerCase()}`}>
+            It was deleted, or it belongs to another account.
+          </Empty>
+        </Card>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}
@@ -56,19 +78,39 @@ export function RecordPage<Data>({ query, noun, parent, children }: { query: Que
 }
 
 /** Each tab has its own address: `base`, then its title as a slug. The first tab has only `base`. */
-export function Tabs({ base, tab, tabs }: { base: string; tab: string; tabs: Record<string, ComponentChildren> }): VNode {
+export function Tabs({
+  base,
+  tab,
+  tabs,
+}: {
+  base: string;
+  tab: string;
+  tabs: Record<string, ComponentChildren>;
+}): VNode {
   const entries = Object.entries(tabs)
     .filter(([, content]) => content)
-    .map(([title, content], index) => ({ title, content, slug: index === 0 ? '' : title.toLowerCase().replaceAll(' ', '-') }));
+    .map(([title, content], index) => ({
+      title,
+      content,
+      slug: index === 0 ? '' : title.toLowerCase().replaceAll(' ', '-'),
+    }));
   const current = entries.find(({ slug }) => slug === tab) ?? entries[0]!;
   return (
     <>
       <nav class="tabs" aria-label="Sections">
         {entries.map(({ title, slug }) => (
-          <a key={slug} href={base + (slug && `/${slug}`)} aria-current={slug === current.slug ? 'page' : undefined}>{title}</a>
+          <a
+            key={slug}
+            href={base + (slug && `/${slug}`)}
+            aria-current={slug === current.slug ? 'page' : undefined}
+          >
+            {title}
+          </a>
         ))}
       </nav>
-      <div key={current.slug} class="stack loose">{current.content}</div>
+      <div key={current.slug} class="stack loose">
+        {current.content}
+      </div>
     </>
   );
 }

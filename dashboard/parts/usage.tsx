@@ -16,7 +16,14 @@ export function useDays(): number {
 
 export function PeriodFilter(): VNode {
   const [, setFilters] = useFilters();
-  return <Select<string> aria-label="Period" options={periods} value={String(useDays())} onValue={(days) => setFilters({ days })} />;
+  return (
+    <Select<string>
+      aria-label="Period"
+      options={periods}
+      value={String(useDays())}
+      onValue={(days) => setFilters({ days })}
+    />
+  );
 }
 
 export function errorRate({ calls, errors }: { calls: number; errors: number }): string | undefined {
@@ -24,13 +31,38 @@ export function errorRate({ calls, errors }: { calls: number; errors: number }):
 }
 
 export function UsageCharts({ total, days }: Overview): VNode {
-  const series = (field: keyof Overview['total']): ChartProps['points'] => days.map((day) => ({ day: day.day, value: day[field] }));
+  const series = (field: keyof Overview['total']): ChartProps['points'] =>
+    days.map((day) => ({ day: day.day, value: day[field] }));
   return (
     <div class="charts">
-      <Chart title="Calls" figure={formatNumber(total.calls)} points={series('calls')} format={formatNumber} />
-      <Chart title="Errors" tone="bad" figure={formatNumber(total.errors)} aside={total.calls > 0 ? `${errorRate(total)} of calls` : undefined} points={series('errors')} format={formatNumber} />
-      <Chart title="Latency, 95th percentile" shape="line" figure={total.p95Ms === null ? '–' : formatDuration(total.p95Ms)} aside={total.medianMs === null ? undefined : `median ${formatDuration(total.medianMs)}`} points={series('p95Ms')} format={formatDuration} />
-      <Chart title="Agent tokens" figure={formatNumber(total.tokens)} points={series('tokens')} format={formatNumber} />
+      <Chart
+        title="Calls"
+        figure={formatNumber(total.calls)}
+        points={series('calls')}
+        format={formatNumber}
+      />
+      <Chart
+        title="Errors"
+        tone="bad"
+        figure={formatNumber(total.errors)}
+        aside={total.calls > 0 ? `${errorRate(total)} of calls` : undefined}
+        points={series('errors')}
+        format={formatNumber}
+      />
+      <Chart
+        title="Latency, 95th percentile"
+        shape="line"
+        figure={total.p95Ms === null ? '–' : formatDuration(total.p95Ms)}
+        aside={total.medianMs === null ? undefined : `median ${formatDuration(total.medianMs)}`}
+        points={series('p95Ms')}
+        format={formatDuration}
+      />
+      <Chart
+        title="Agent tokens"
+        figure={formatNumber(total.tokens)}
+        points={series('tokens')}
+        format={formatNumber}
+      />
     </div>
   );
 }

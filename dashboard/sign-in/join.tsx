@@ -17,7 +17,17 @@ export function Join({ invitation, person, methods }: SignInState): VNode {
   if (!invitation) {
     return (
       <Sheet>
-        <Empty heading="h1" icon={Clock} tone="warn" title="This link no longer works" action={<a class="button" href="/">Go to the dashboard</a>}>
+        <Empty
+          heading="h1"
+          icon={Clock}
+          tone="warn"
+          title="This link no longer works"
+          action={
+            <a class="button" href="/">
+              Go to the dashboard
+            </a>
+          }
+        >
           An invitation works once, for seven days. An owner of the account can send a new one.
         </Empty>
       </Sheet>
@@ -25,21 +35,51 @@ export function Join({ invitation, person, methods }: SignInState): VNode {
   }
   const { accountName, email, role } = invitation;
   const title = email ? `Join ${accountName}` : 'Welcome to Tenon';
-  const note = email ? `${email} is invited with the ${role} role.` : 'Create your sign-in. You will be the owner of this installation.';
+  const note = email
+    ? `${email} is invited with the ${role} role.`
+    : 'Create your sign-in. You will be the owner of this installation.';
   if (person) {
     return (
-      <Sheet footer={<Button variant="quiet" size="small" onClick={signOut}>Sign in as someone else</Button>}>
-        <Welcome title={title} methods={{ email: false, social: [] }}>{email && note} You are signed in as {person.email}.</Welcome>
-        <Form onSubmit={accept}><Submit size="wide">Join as {role}</Submit></Form>
+      <Sheet
+        footer={
+          <Button variant="quiet" size="small" onClick={signOut}>
+            Sign in as someone else
+          </Button>
+        }
+      >
+        <Welcome title={title} methods={{ email: false, social: [] }}>
+          {email && note} You are signed in as {person.email}.
+        </Welcome>
+        <Form onSubmit={accept}>
+          <Submit size="wide">Join as {role}</Submit>
+        </Form>
       </Sheet>
     );
   }
   return (
-    <Sheet footer={email && <p>Already use this Tenon? <a href="/sign-in">Sign in</a></p>}>
-      <Welcome title={title} methods={methods}>{note}</Welcome>
+    <Sheet
+      footer={
+        email && (
+          <p>
+            Already use this Tenon? <a href="/sign-in">Sign in</a>
+          </p>
+        )
+      }
+    >
+      <Welcome title={title} methods={methods}>
+        {note}
+      </Welcome>
       <Form onSubmit={(values) => auth('sign-up/email', values).then(accept)}>
         <TextField label="Name" name="name" autocomplete="name" maxLength={200} required />
-        <TextField label="Email" name="email" type="email" autocomplete="username" defaultValue={email ?? ''} readOnly={!!email} required />
+        <TextField
+          label="Email"
+          name="email"
+          type="email"
+          autocomplete="username"
+          defaultValue={email ?? ''}
+          readOnly={!!email}
+          required
+        />
         <NewPasswordField label="Password" name="password" />
         <Submit size="wide">{email ? 'Join' : 'Create the owner'}</Submit>
       </Form>
@@ -50,7 +90,12 @@ export function Join({ invitation, person, methods }: SignInState): VNode {
 export function NoAccount({ email }: { email: string }): VNode {
   return (
     <Sheet>
-      <Empty heading="h1" icon={UsersRound} title="You are in no account" action={<Button onClick={signOut}>Sign out</Button>}>
+      <Empty
+        heading="h1"
+        icon={UsersRound}
+        title="You are in no account"
+        action={<Button onClick={signOut}>Sign out</Button>}
+      >
         Open your invitation's link, or ask an owner to invite {email}.
       </Empty>
     </Sheet>

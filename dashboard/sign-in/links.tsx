@@ -7,14 +7,35 @@ import { auth } from '../api.ts';
 import { link } from '../parts/links.tsx';
 
 export function NewPasswordField({ name, label = 'New password' }: { name: string; label?: string }): VNode {
-  return <TextField label={label} name={name} type="password" autocomplete="new-password" minLength={10} maxLength={128} note="Ten characters or more." required />;
+  return (
+    <TextField
+      label={label}
+      name={name}
+      type="password"
+      autocomplete="new-password"
+      minLength={10}
+      maxLength={128}
+      note="Ten characters or more."
+      required
+    />
+  );
 }
 
 export function FollowLink(): VNode {
   useEffect(() => {
-    location.replace(link('/auth/magic-link/verify', { token: location.hash.slice(1) || 'none', callbackURL: '/', errorCallbackURL: '/sign-in' }));
+    location.replace(
+      link('/auth/magic-link/verify', {
+        token: location.hash.slice(1) || 'none',
+        callbackURL: '/',
+        errorCallbackURL: '/sign-in',
+      }),
+    );
   }, []);
-  return <Sheet><Loading /></Sheet>;
+  return (
+    <Sheet>
+      <Loading />
+    </Sheet>
+  );
 }
 
 export function ResetPassword(): VNode {

@@ -23,30 +23,59 @@ const failures: Record<string, string> = {
 export function RedirectFailure(): VNode | null {
   const { error } = useLocation().query;
   if (!error) return null;
-  return <Notice tone="bad">{Object.hasOwn(failures, error) ? failures[error] : 'The sign-in did not complete. Try again.'}</Notice>;
+  return (
+    <Notice tone="bad">
+      {Object.hasOwn(failures, error) ? failures[error] : 'The sign-in did not complete. Try again.'}
+    </Notice>
+  );
 }
 
-export async function visitProvider(route: 'sign-in/social' | 'link-social', provider: string): Promise<void> {
+export async function visitProvider(
+  route: 'sign-in/social' | 'link-social',
+  provider: string,
+): Promise<void> {
   const here = new URL(location.href);
   here.searchParams.delete('error');
   here.searchParams.delete('error_description');
-  const { url } = await auth<{ url: string }>(route, { provider, callbackURL: here.href, errorCallbackURL: here.pathname });
+  const { url } = await auth<{ url: string }>(route, {
+    provider,
+    callbackURL: here.href,
+    errorCallbackURL: here.pathname,
+  });
   location.assign(url);
 }
 
 /** The heading of a way in, with the providers that are set up. */
-export function Welcome({ title, methods, children }: { title: string; methods: SignInState['methods']; children?: ComponentChildren }): VNode {
+export function Welcome({
+  title,
+  methods,
+  children,
+}: {
+  title: string;
+  methods: SignInState['methods'];
+  children?: ComponentChildren;
+}): VNode {
   const visit = useAction(visitProvider);
   return (
     <>
-      <div class="stack tight"><h1>{title}</h1>{children && <p class="muted">{children}</p>}</div>
+      <div class="stack tight">
+        <h1>{title}</h1>
+        {children && <p class="muted">{children}</p>}
+      </div>
       <RedirectFailure />
       <ErrorNotice error={visit.error} />
       {methods.social.length > 0 && (
         <>
           <div class="stack tight">
             {methods.social.map((provider) => (
-              <Button key={provider} size="wide" disabled={visit.busy} onClick={() => visit.run('sign-in/social', provider)}>Continue with {providerNames[provider]}</Button>
+              <Button
+                key={provider}
+                size="wide"
+                disabled={visit.busy}
+                onClick={() => visit.run('sign-in/social', provider)}
+              >
+                Continue with {providerNames[provider]}
+              </Button>
             ))}
           </div>
           <p class="divider">or</p>
@@ -74,7 +103,13 @@ export function SignIn({ methods, hasOwner, invitation }: SignInState): VNode {
   if (sentTo) {
     return (
       <Sheet>
-        <Empty heading="h1" icon={MailCheck} tone="accent" title="Check your inbox" action={<Button onClick={() => setSentTo(undefined)}>Back</Button>}>
+        <Empty
+          heading="h1"
+          icon={MailCheck}
+          tone="accent"
+          title="Check your inbox"
+          action={<Button onClick={() => setSentTo(undefined)}>Back</Button>}
+        >
           If {sentTo} belongs to a member, a link is on its way. It works for 15 minutes.
         </Empty>
       </Sheet>
@@ -82,18 +117,31 @@ export function SignIn({ methods, hasOwner, invitation }: SignInState): VNode {
   }
   return (
     <Sheet footer="New here? An owner of your account can invite you.">
-      <Welcome title="Sign in" methods={methods} />
-      {!hasOwner && <Notice tone="accent" title="This Tenon has no owner yet">Open the dashboard link that it printed when it started.</Notice>}
+      <Welcome title="Sign in" methods={methods}>
+        {!hasOwner && 'This Tenon has no owner yet. Open the dashboard link that it printed when it started.'}
+      </Welcome>
       <Form onSubmit={submit}>
         <TextField label="Email" name="email" type="email" autocomplete="username" required />
-        {way === 'password' && <TextField label="Password" name="password" type="password" autocomplete="current-password" required />}
+        {way === 'password' && (
+          <TextField
+            label="Password"
+            name="password"
+            type="password"
+            autocomplete="current-password"
+            required
+          />
+        )}
         <Submit size="wide">{ways[way].submit}</Submit>
       </Form>
       {methods.email && (
         <div class="row spread">
-          {Object.entries(ways).filter(([other]) => other !== way).map(([other, { offer }]) => (
-            <Button key={other} variant="quiet" size="small" onClick={() => setWay(other as typeof way)}>{offer}</Button>
-          ))}
+          {Object.entries(ways)
+            .filter(([other]) => other !== way)
+            .map(([other, { offer }]) => (
+              <Button key={other} variant="quiet" size="small" onClick={() => setWay(other as typeof way)}>
+                {offer}
+              </Button>
+            ))}
         </div>
       )}
     </Sheet>

@@ -9,13 +9,20 @@ import { startSignInProviders } from '../support/sign-in-providers.ts';
 import { computationOf, publishTool } from '../support/tools.ts';
 import { startAgent } from '../support/turns.ts';
 
-const [mailbox, providers, browser] = await Promise.all([startMailbox(), startSignInProviders(), launchBrowser()]);
+const [mailbox, providers, browser] = await Promise.all([
+  startMailbox(),
+  startSignInProviders(),
+  launchBrowser(),
+]);
 const agent = await startAgent({ TENON_SMTP_URL: mailbox.url, ...providers.settings });
 const { tenon, tool } = agent;
 afterAll(() => Promise.all([browser.close(), agent.stop(), mailbox.stop(), providers.stop()]));
 
 const [email, password] = ['olga@example.test', 'a long enough password'];
-const [{ page, faults }, { page: guest, faults: guestFaults }] = [await openPage(browser), await openPage(browser)];
+const [{ page, faults }, { page: guest, faults: guestFaults }] = [
+  await openPage(browser),
+  await openPage(browser),
+];
 await providers.serve(guest);
 afterEach(() => expect([...faults, ...guestFaults]).toEqual([]));
 
@@ -23,7 +30,8 @@ const heading = (on: Page, name: string) => on.getByRole('heading', { name, exac
 const press = (on: Page, name: string) => on.getByRole('button', { name, exact: true }).last().click();
 
 async function fill(on: Page, values: Record<string, string>) {
-  for (const [label, value] of Object.entries(values)) await on.getByLabel(label, { exact: true }).last().fill(value);
+  for (const [label, value] of Object.entries(values))
+    await on.getByLabel(label, { exact: true }).last().fill(value);
 }
 
 async function signedOut(url: string) {
@@ -76,7 +84,7 @@ describe('signing in', () => {
     expect(await guest.context().cookies()).toEqual([]);
   });
 
-  test("by GitHub finds the member, and refuses a stranger and an address that GitHub has not verified", async () => {
+  test('by GitHub finds the member, and refuses a stranger and an address that GitHub has not verified', async () => {
     await signedOut(tenon.url);
     for (const [person, outcome] of [
       [{ email: 'stranger@example.test', verified: true }, 'has no invitation'],
@@ -146,7 +154,9 @@ test('an agent is made, reviewed, published and assigned, and one search explain
   await page.keyboard.press('Enter');
   await page.getByRole('link', { name: email }).click();
   await heading(page, `Approved by ${email}`);
-  expect(await page.locator('main').textContent()).toMatch(/version 1.*POST https:\/\/api\.example\.test\/write.*"item": "pen".*"did": "write"/s);
+  expect(await page.locator('main').textContent()).toMatch(
+    /version 1.*POST https:\/\/api\.example\.test\/write.*"item": "pen".*"did": "write"/s,
+  );
   await expectAccessible(page);
 });
 
@@ -160,7 +170,10 @@ test('a write with an unknown outcome is found and settled', async () => {
   await page.getByLabel('Outcome', { exact: true }).selectOption('It did not take effect');
   await press(page, 'Settle');
   await heading(page, 'Nothing to settle');
-  expect((await tenon.owner.request('reports/call', { id })).settlement).toMatchObject({ tookEffect: false, by: email });
+  expect((await tenon.owner.request('reports/call', { id })).settlement).toMatchObject({
+    tookEffect: false,
+    by: email,
+  });
 });
 
 test('a key is shown once, works, and stops when revoked', async () => {
@@ -208,14 +221,21 @@ test('a page says that it is loading, that it failed, and that a record is missi
 
 test('every page has its own address, loads, and is accessible, in light and in dark', async () => {
   const tools = [{ name: 'refund', description: 'Refund an order.', inputSchema: { type: 'object' } }];
-  await tenon.owner.applications.save({ name: 'billing', endpoint: 'https://app.example.test/tools', credential: 'c'.repeat(32), tools });
+  await tenon.owner.applications.save({
+    name: 'billing',
+    endpoint: 'https://app.example.test/tools',
+    credential: 'c'.repeat(32),
+    tools,
+  });
   const sections = {
     Overview: ['/'],
     acme: ['/tenants/acme'],
     Agents: ['/agents'],
     Helper: ['review', 'access', 'playground', 'revisions'].map((tab) => `/agents/helper/${tab}`),
     Tools: ['/tools'],
-    'Example tools': ['', 'setup', 'versions', 'calls'].map((tab) => `/tools/${tool.implementationId}/${tab}`),
+    'Example tools': ['', 'setup', 'versions', 'calls'].map(
+      (tab) => `/tools/${tool.implementationId}/${tab}`,
+    ),
     Applications: ['/applications'],
     billing: ['/applications/billing'],
     Extensions: ['/extensions'],

@@ -5,7 +5,11 @@ import type { Database } from '../../infra/database/database.ts';
  * Writes a history straight into the ledger: `calls` runs over the last `days`, for tenants named `tenant-00000` and up.
  * Call n takes `n % 1000 + 1` ms, and each tenth fails. The newest is an hour old.
  */
-export async function fillLedger(db: Database, accountId: string, size: { tenants: number; calls: number; days: number }) {
+export async function fillLedger(
+  db: Database,
+  accountId: string,
+  size: { tenants: number; calls: number; days: number },
+) {
   const tenantOf = sql`'tenant-' || lpad((n % ${size.tenants})::text, 5, '0')`;
   await sql`
     insert into tenants (account_id, id) select ${accountId}, ${tenantOf} from generate_series(1, ${size.tenants}::int) n
@@ -16,5 +20,7 @@ export async function fillLedger(db: Database, accountId: string, size: { tenant
       ${accountId}, ${tenantOf}, 'run', 'imp_filled', 'lookup', 1, 'done',
       case when n % 10 = 0 then 'HTTP_ERROR' end, n % 1000 + 1, moment
     from generate_series(1, ${size.calls}::int) n,
-      lateral (select now() - interval '1 hour' - make_interval(days => ${size.days}) * (1 - n::float8 / ${size.calls})) at (moment)`.execute(db);
+      lateral (select now() - interval '1 hour' - make_interval(days => ${size.days}) * (1 - n::float8 / ${size.calls})) at (moment)`.execute(
+    db,
+  );
 }

@@ -22,18 +22,30 @@ export async function startSignInProviders() {
   app.post(['/token', '/login/oauth/access_token'], ({ body }, response) => {
     const grant = grants.get(body.code);
     grants.delete(body.code);
-    const isValid = grant?.redirect_uri === body.redirect_uri && body.client_secret === clientSecret && grant?.code_challenge === hash('sha256', body.code_verifier, 'base64url');
+    const isValid =
+      grant?.redirect_uri === body.redirect_uri &&
+      body.client_secret === clientSecret &&
+      grant?.code_challenge === hash('sha256', body.code_verifier, 'base64url');
     if (!isValid) return response.status(400).json({ error: 'invalid_grant' });
     const { email, verified } = providers.person;
-    const idToken = new UnsecuredJWT({ sub: email, email, email_verified: verified, name: email, aud: clientId }).encode();
+    const idToken = new UnsecuredJWT({
+      sub: email,
+      email,
+      email_verified: verified,
+      name: email,
+      aud: clientId,
+    }).encode();
     return response.json({ access_token: randomUUID(), token_type: 'bearer', id_token: idToken });
   });
-  app.get('/user', (_request, response) => response.json({ id: providers.person.email, login: 'octo', email: null }));
+  app.get('/user', (_request, response) =>
+    response.json({ id: providers.person.email, login: 'octo', email: null }),
+  );
   app.get('/user/emails', (_request, response) => response.json([{ ...providers.person, primary: true }]));
   const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
 
-  const local = ({ pathname, search }: URL) => `http://127.0.0.1:${server.address().port}${pathname}${search}`;
+  const local = ({ pathname, search }: URL) =>
+    `http://127.0.0.1:${server.address().port}${pathname}${search}`;
   const { fetch } = globalThis;
   globalThis.fetch = (input, init) => {
     const url = new URL(input instanceof Request ? input.url : input);
@@ -50,7 +62,11 @@ export async function startSignInProviders() {
       TENON_GITHUB_CLIENT_SECRET: clientSecret,
     },
     serve: (page: Page) =>
-      page.route((url) => HOSTS.includes(url.hostname), (route) => route.fulfill({ status: 302, headers: { location: local(new URL(route.request().url())) } })),
+      page.route(
+        (url) => HOSTS.includes(url.hostname),
+        (route) =>
+          route.fulfill({ status: 302, headers: { location: local(new URL(route.request().url())) } }),
+      ),
     stop() {
       globalThis.fetch = fetch;
       server.close().closeAllConnections();

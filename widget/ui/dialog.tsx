@@ -1,19 +1,16 @@
 import { X } from 'lucide-preact';
-import type { ComponentChildren, VNode } from 'preact';
+import { createPortal, type ComponentChildren, type VNode } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button, type ButtonProps } from './button.tsx';
 import { Form, Submit } from './form.tsx';
 
-/** A modal that is open for as long as it is rendered. */
-export function Dialog({
-  title,
-  onClose,
-  children,
-}: {
+interface DialogProps {
   title: string;
   onClose(): void;
   children: ComponentChildren;
-}): VNode {
+}
+
+function Modal({ title, onClose, children }: DialogProps): VNode {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -35,6 +32,18 @@ export function Dialog({
         {children}
       </div>
     </dialog>
+  );
+}
+
+/** A modal that is open for as long as it is rendered. It sits at the root, outside its opener's form or table. */
+export function Dialog(props: DialogProps): VNode {
+  const anchor = useRef<HTMLElement>(null);
+  const [root, setRoot] = useState<Node>();
+  useLayoutEffect(() => setRoot(anchor.current!.getRootNode()), []);
+  return (
+    <span ref={anchor} hidden>
+      {root && createPortal(<Modal {...props} />, root instanceof ShadowRoot ? root : document.body)}
+    </span>
   );
 }
 

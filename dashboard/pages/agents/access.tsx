@@ -23,7 +23,15 @@ function AccessFields({ access }: { access: AgentAccess }): VNode {
   return (
     <>
       <SelectField label="Who may use the agent" name="kind" options={kinds} value={kind} onValue={setKind} />
-      {kind === 'list' && <TextArea label="Email addresses" name="emails" note="Separated by commas or lines." defaultValue={Array.isArray(access) ? access.join('\n') : ''} required />}
+      {kind === 'list' && (
+        <TextArea
+          label="Email addresses"
+          name="emails"
+          note="Separated by commas or lines."
+          defaultValue={Array.isArray(access) ? access.join('\n') : ''}
+          required
+        />
+      )}
     </>
   );
 }
@@ -35,43 +43,77 @@ function readAccess({ kind, emails = '' }: Record<string, string>): AgentAccess 
 export function AccessTab({ agent: { agentId, defaultAccess }, onChange }: AgentProps): VNode {
   const { call, can } = useSession();
   const query = usePage('agents/assignments', { agentId });
-  const assign = (tenantId: string | null | undefined, access: AgentAccess | null): Promise<void> => call('agents/assign', { agentId, tenantId, access }).then(query.reload).then(onChange);
+  const assign = (tenantId: string | null | undefined, access: AgentAccess | null): Promise<void> =>
+    call('agents/assign', { agentId, tenantId, access }).then(query.reload).then(onChange);
   const editorFor = (tenantId: string | null, access: AgentAccess): VNode => (
-    <FormButton size="small" text="Change" submit="Save" title={tenantId === null ? 'The default access' : `Access in ${tenantId}`} onSubmit={(values) => assign(tenantId, readAccess(values))}>
+    <FormButton
+      size="small"
+      text="Change"
+      submit="Save"
+      title={tenantId === null ? 'The default access' : `Access in ${tenantId}`}
+      onSubmit={(values) => assign(tenantId, readAccess(values))}
+    >
       <AccessFields access={access} />
     </FormButton>
   );
   return (
     <>
-      <Card title="Default" note="For every tenant that has no setting of its own." actions={can('account') && editorFor(null, defaultAccess)}><strong>{describeAccess(defaultAccess)}</strong></Card>
+      <Card
+        title="Default"
+        note="For every tenant that has no setting of its own."
+        actions={can('account') && editorFor(null, defaultAccess)}
+      >
+        <strong>{describeAccess(defaultAccess)}</strong>
+      </Card>
       <List
         label="Access by tenant"
         query={query}
-        filters={can('account') && (
-          <FormButton icon={Plus} text="Assign to a tenant" submit="Assign" title="Assign to a tenant" onSubmit={(values) => assign(values.tenantId?.trim(), readAccess(values))}>
-            <TenantField />
-            <AccessFields access="all" />
-          </FormButton>
-        )}
+        action={
+          can('account') && (
+            <FormButton
+              icon={Plus}
+              text="Assign to a tenant"
+              submit="Assign"
+              title="Assign to a tenant"
+              onSubmit={(values) => assign(values.tenantId?.trim(), readAccess(values))}
+            >
+              <TenantField />
+              <AccessFields access="all" />
+            </FormButton>
+          )
+        }
         rowKey={({ tenantId }) => tenantId ?? ''}
         columns={[
           { title: 'Tenant', cell: ({ tenantId }) => <TenantLink id={tenantId} /> },
-          { title: 'Access', cell: ({ access }) => (Array.isArray(access) ? access.join(', ') : kinds[access]) },
+          {
+            title: 'Access',
+            cell: ({ access }) => (Array.isArray(access) ? access.join(', ') : kinds[access]),
+          },
           {
             title: 'Actions',
             untitled: true,
             end: true,
-            cell: ({ tenantId, access }) => can('account') && (
-              <div class="row end">
-                {editorFor(tenantId, access)}
-                <FormButton size="small" text="Use the default" title={`Use the default in ${tenantId}?`} onSubmit={() => assign(tenantId, null)}>
-                  <p>Its access becomes: {describeAccess(defaultAccess).toLowerCase()}.</p>
-                </FormButton>
-              </div>
-            ),
+            cell: ({ tenantId, access }) =>
+              can('account') && (
+                <div class="row end">
+                  {editorFor(tenantId, access)}
+                  <FormButton
+                    size="small"
+                    text="Use the default"
+                    title={`Use the default in ${tenantId}?`}
+                    onSubmit={() => assign(tenantId, null)}
+                  >
+                    <p>Its access becomes: {describeAccess(defaultAccess).toLowerCase()}.</p>
+                  </FormButton>
+                </div>
+              ),
           },
         ]}
-        empty={<Empty icon={Building2} title="No tenant has a setting of its own">The default holds for all of them.</Empty>}
+        empty={
+          <Empty icon={Building2} title="No tenant has a setting of its own">
+            The default holds for all of them.
+          </Empty>
+        }
       />
     </>
   );

@@ -32,9 +32,19 @@ function targetOf({ application, tool, implementationId, resource }: Action): st
 async function loadCandidates(call: Call): Promise<Candidate[]> {
   const [applications, shared] = await Promise.all([call('applications/list', {}), call('list', {})]);
   return [
-    ...applications.flatMap(({ name: application, tools }) => tools.map(({ name, description }) => ({ action: { application, tool: name }, name, note: `${application}: ${description}` }))),
+    ...applications.flatMap(({ name: application, tools }) =>
+      tools.map(({ name, description }) => ({
+        action: { application, tool: name },
+        name,
+        note: `${application}: ${description}`,
+      })),
+    ),
     ...shared.flatMap(({ implementationId, metadata, resources }) =>
-      resources.map(({ key, description }) => ({ action: { implementationId, resource: key }, name: key, note: `${metadata.name}: ${description}` })),
+      resources.map(({ key, description }) => ({
+        action: { implementationId, resource: key },
+        name: key,
+        note: `${metadata.name}: ${description}`,
+      })),
     ),
   ];
 }
@@ -43,18 +53,39 @@ function ActionPicker({ actions, onActions }: ActionsProps): VNode {
   const { call } = useSession();
   const [search, setSearch] = useState('');
   const chosen = new Set(actions.map(targetOf));
-  const toggle = (action: Action, isOn: boolean): void => onActions(isOn ? [...actions, action] : actions.filter((other) => targetOf(other) !== targetOf(action)));
+  const toggle = (action: Action, isOn: boolean): void =>
+    onActions(isOn ? [...actions, action] : actions.filter((other) => targetOf(other) !== targetOf(action)));
   return (
     <Loaded query={useQuery(() => loadCandidates(call), [])}>
       {(candidates) => {
-        if (candidates.length === 0) return <p class="muted">Register an <a href="/applications">application</a> or publish a shared <a href="/tools">tool</a> first.</p>;
-        const found = candidates.filter(({ name, note }) => `${name} ${note}`.toLowerCase().includes(search.toLowerCase()));
+        if (candidates.length === 0)
+          return (
+            <p class="muted">
+              Register an <a href="/applications">application</a> or publish a shared{' '}
+              <a href="/tools">tool</a> first.
+            </p>
+          );
+        const found = candidates.filter(({ name, note }) =>
+          `${name} ${note}`.toLowerCase().includes(search.toLowerCase()),
+        );
         return (
           <>
-            <TextField label="Search" type="search" value={search} onValue={setSearch} note={found.length > SHOWN_CANDIDATES && `Showing ${SHOWN_CANDIDATES} of ${found.length}.`} />
+            <TextField
+              label="Search"
+              type="search"
+              value={search}
+              onValue={setSearch}
+              note={found.length > SHOWN_CANDIDATES && `Showing ${SHOWN_CANDIDATES} of ${found.length}.`}
+            />
             <div class="stack picker">
               {found.slice(0, SHOWN_CANDIDATES).map(({ action, name, note }) => (
-                <Checkbox key={targetOf(action)} label={name} note={note.slice(0, 160)} checked={chosen.has(targetOf(action))} onValue={(isOn) => toggle(action, isOn)} />
+                <Checkbox
+                  key={targetOf(action)}
+                  label={name}
+                  note={note.slice(0, 160)}
+                  checked={chosen.has(targetOf(action))}
+                  onValue={(isOn) => toggle(action, isOn)}
+                />
               ))}
             </div>
           </>
@@ -65,11 +96,25 @@ function ActionPicker({ actions, onActions }: ActionsProps): VNode {
 }
 
 function EditAction({ action, onAction }: { action: Action; onAction(action: Action): void }): VNode {
-  const { application, tool, implementationId, resource, approval, title, description, sideEffectFree, ...policy } = action;
+  const {
+    application,
+    tool,
+    implementationId,
+    resource,
+    approval,
+    title,
+    description,
+    sideEffectFree,
+    ...policy
+  } = action;
   function apply(values: Record<string, string>): void {
     onAction({
       ...readJson<Action>(values.policy?.trim() || '{}', 'More policy'),
-      application, tool, implementationId, resource, approval,
+      application,
+      tool,
+      implementationId,
+      resource,
+      approval,
       title: values.title?.trim() || undefined,
       description: values.description?.trim() || undefined,
       sideEffectFree: 'sideEffectFree' in values || undefined,
@@ -77,10 +122,33 @@ function EditAction({ action, onAction }: { action: Action; onAction(action: Act
   }
   return (
     <FormButton size="small" text="Edit" submit="Apply" title={`Edit ${tool ?? resource}`} onSubmit={apply}>
-      <TextField label="Title" name="title" defaultValue={title} note="What the user sees while it runs, and when asked to approve it." />
-      <TextArea label="Description" name="description" rows={2} defaultValue={description} placeholder="The tool's own" />
-      <Checkbox label="It changes nothing" name="sideEffectFree" defaultChecked={sideEffectFree} note="Whatever requests it makes. It then runs without approval." />
-      <TextArea mono label="More policy" name="policy" rows={6} defaultValue={formatJson(policy)} note="JSON with any of name, records, cards, referenceField, stickyInputs and hostSearch." />
+      <TextField
+        label="Title"
+        name="title"
+        defaultValue={title}
+        note="What the user sees while it runs, and when asked to approve it."
+      />
+      <TextArea
+        label="Description"
+        name="description"
+        rows={2}
+        defaultValue={description}
+        placeholder="The tool's own"
+      />
+      <Checkbox
+        label="It changes nothing"
+        name="sideEffectFree"
+        defaultChecked={sideEffectFree}
+        note="Whatever requests it makes. It then runs without approval."
+      />
+      <TextArea
+        mono
+        label="More policy"
+        name="policy"
+        rows={6}
+        defaultValue={formatJson(policy)}
+        note="JSON with any of name, records, cards, referenceField, stickyInputs and hostSearch."
+      />
     </FormButton>
   );
 }
@@ -91,23 +159,51 @@ export function ActionsCard({ actions, onActions }: ActionsProps): VNode {
       {(close) => (
         <>
           <ActionPicker actions={actions} onActions={onActions} />
-          <div class="row end"><Button variant="primary" onClick={close}>Done</Button></div>
+          <div class="row end">
+            <Button variant="primary" onClick={close}>
+              Done
+            </Button>
+          </div>
         </>
       )}
     </DialogButton>
   );
   return (
-    <Card flush title="Actions" note="Your applications' tools, and the account's shared ones." actions={picker}>
+    <Card
+      flush
+      title="Actions"
+      note="Your applications' tools, and the account's shared ones."
+      actions={picker}
+    >
       <ul class="items">
         {actions.length === 0 && <li class="muted">No actions yet.</li>}
         {actions.map((action, index) => {
           const name = action.name ?? action.tool ?? action.resource;
           return (
             <li key={`${targetOf(action)} ${index}`} class="row filters">
-              <div class="grow"><strong>{action.title ?? name}</strong><p class="muted small truncate">{action.application ?? 'Shared tool'}{action.title && ` · ${name}`}</p></div>
-              <Select aria-label={`Approval for ${name}`} options={approvals} value={action.approval ?? ''} onValue={(approval) => onActions(actions.with(index, { ...action, approval: approval || undefined }))} />
+              <div class="grow">
+                <strong>{action.title ?? name}</strong>
+                <p class="muted small truncate">
+                  {action.application ?? 'Shared tool'}
+                  {action.title && ` · ${name}`}
+                </p>
+              </div>
+              <Select
+                aria-label={`Approval for ${name}`}
+                options={approvals}
+                value={action.approval ?? ''}
+                onValue={(approval) =>
+                  onActions(actions.with(index, { ...action, approval: approval || undefined }))
+                }
+              />
               <EditAction action={action} onAction={(next) => onActions(actions.with(index, next))} />
-              <Button variant="quiet" size="small" icon={Trash2} label={`Remove ${name}`} onClick={() => onActions(actions.toSpliced(index, 1))} />
+              <Button
+                variant="quiet"
+                size="small"
+                icon={Trash2}
+                label={`Remove ${name}`}
+                onClick={() => onActions(actions.toSpliced(index, 1))}
+              />
             </li>
           );
         })}

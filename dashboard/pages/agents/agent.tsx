@@ -17,8 +17,16 @@ function DeleteAgent({ agentId }: { agentId: string }): VNode {
   const { call } = useSession();
   const { route } = useLocation();
   return (
-    <FormButton variant="danger" text="Delete" title={`Delete ${agentId}?`} onSubmit={() => call('agents/delete', { agentId }).then(() => route('/agents'))}>
-      <p>Nobody can talk to it any more, and its revisions and access settings go with it. This cannot be undone.</p>
+    <FormButton
+      variant="danger"
+      text="Delete"
+      title={`Delete ${agentId}?`}
+      onSubmit={() => call('agents/delete', { agentId }).then(() => route('/agents'))}
+    >
+      <p>
+        Nobody can talk to it any more, and its revisions and access settings go with it. This cannot be
+        undone.
+      </p>
     </FormButton>
   );
 }
@@ -36,12 +44,20 @@ export function AgentPage({ id: agentId, tab }: PageProps): VNode {
   return (
     <RecordPage noun="Agent" parent={['Agents', '/agents']} query={query}>
       {(agent) => (
-        <Page title={agent.name} parent={['Agents', '/agents']} badges={<AgentStatus {...agent} />} note={<Id value={agentId} />} actions={can('account') && <DeleteAgent agentId={agentId} />}>
+        <Page
+          title={agent.name}
+          parent={['Agents', '/agents']}
+          badges={<AgentStatus {...agent} />}
+          note={<Id value={agentId} />}
+          actions={can('account') && <DeleteAgent agentId={agentId} />}
+        >
           <Tabs
             base={pathTo('agents', agentId)}
             tab={tab}
             tabs={{
-              Definition: <DefinitionTab agent={agent} edited={edited} onEdit={setEdited} onChange={query.reload} />,
+              Definition: (
+                <DefinitionTab agent={agent} edited={edited} onEdit={setEdited} onChange={query.reload} />
+              ),
               Review: <ReviewTab agent={agent} onChange={query.reload} />,
               Access: <AccessTab agent={agent} onChange={query.reload} />,
               Playground: can('execute') && <Playground agent={agent} />,

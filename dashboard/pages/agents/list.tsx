@@ -13,7 +13,10 @@ import { List, SearchFilter, useSearched } from '../../parts/list.tsx';
 import { Page } from '../../parts/page.tsx';
 import { describeAccess } from './access.tsx';
 
-export function AgentStatus({ latestRevision, publishedRevision }: Output<'agents/list'>['items'][number]): VNode {
+export function AgentStatus({
+  latestRevision,
+  publishedRevision,
+}: Output<'agents/list'>['items'][number]): VNode {
   if (publishedRevision === null) return <Badge>Not published</Badge>;
   return (
     <div class="row">
@@ -26,13 +29,35 @@ export function AgentStatus({ latestRevision, publishedRevision }: Output<'agent
 function CreateAgent(): VNode {
   const { call } = useSession();
   const { route } = useLocation();
-  async function create({ agentId = '', name = '', instructions = '' }: Record<string, string>): Promise<void> {
-    const saved = await call('agents/save', { agentId: agentId.trim(), name: name.trim() || undefined, instructions, expectedRevision: 0 });
+  async function create({
+    agentId = '',
+    name = '',
+    instructions = '',
+  }: Record<string, string>): Promise<void> {
+    const saved = await call('agents/save', {
+      agentId: agentId.trim(),
+      name: name.trim() || undefined,
+      instructions,
+      expectedRevision: 0,
+    });
     route(pathTo('agents', saved.agentId));
   }
   return (
-    <FormButton variant="primary" icon={Plus} text="Create agent" submit="Create" title="Create an agent" onSubmit={create}>
-      <TextField label="Id" name="agentId" placeholder="support" note="Your code names the agent by this, so it cannot change." required />
+    <FormButton
+      variant="primary"
+      icon={Plus}
+      text="Create agent"
+      submit="Create"
+      title="Create an agent"
+      onSubmit={create}
+    >
+      <TextField
+        label="Id"
+        name="agentId"
+        placeholder="support"
+        note="Your code names the agent by this, so it cannot change."
+        required
+      />
       <TextField label="Name" name="name" note="What users see in the chat." />
       <TextArea label="Instructions" name="instructions" required />
     </FormButton>
@@ -43,10 +68,17 @@ export function AgentsPage(): VNode {
   const { can } = useSession();
   const query = useOperation('agents/list', { limit: 1000 });
   return (
-    <Page title="Agents" note="Instructions and tools, offered to your customers' users." actions={can('account') && <CreateAgent />}>
+    <Page
+      title="Agents"
+      note="Instructions and tools, offered to your customers' users."
+      actions={can('account') && <CreateAgent />}
+    >
       <List
         label="Agents"
-        query={useSearched({ ...query, data: query.data?.items }, ({ agentId, name }) => `${agentId} ${name}`)}
+        query={useSearched(
+          { ...query, data: query.data?.items },
+          ({ agentId, name }) => `${agentId} ${name}`,
+        )}
         filters={<SearchFilter label="Search agents" />}
         rowKey={({ agentId }) => agentId}
         href={({ agentId }) => pathTo('agents', agentId)}
@@ -57,7 +89,11 @@ export function AgentsPage(): VNode {
           { title: 'Default access', cell: ({ defaultAccess }) => describeAccess(defaultAccess) },
           { title: 'Changed', end: true, cell: ({ updatedAt }) => <Time value={updatedAt} /> },
         ]}
-        empty={<Empty icon={Bot} title="No agents yet">Create one, review its actions, publish it, and try it in the playground.</Empty>}
+        empty={
+          <Empty icon={Bot} title="No agents yet">
+            Create one, review its actions, publish it, and try it in the playground.
+          </Empty>
+        }
       />
     </Page>
   );

@@ -14,7 +14,9 @@ import type { AgentProps } from './types.ts';
 const RENEW_BEFORE_MS = 60_000;
 
 /** The real widget. It always talks as the signed-in member, so it never opens a customer's own conversations. */
-export function Playground({ agent: { agentId, publishedRevision, latestRevision } }: Pick<AgentProps, 'agent'>): VNode {
+export function Playground({
+  agent: { agentId, publishedRevision, latestRevision },
+}: Pick<AgentProps, 'agent'>): VNode {
   const { call, person } = useSession();
   const container = useRef<HTMLDivElement>(null);
   const [widget, setWidget] = useState<Awaited<ReturnType<typeof mountAgent>>>();
@@ -25,7 +27,11 @@ export function Playground({ agent: { agentId, publishedRevision, latestRevision
     let minted: Output<'user-token'> | undefined;
     async function getAccessToken(): Promise<string> {
       if (!minted || Date.parse(minted.expiresAt) < Date.now() + RENEW_BEFORE_MS) {
-        minted = await call('user-token', { agentId, tenantId: tenantId.trim(), endUser: { id: person.id, email } });
+        minted = await call('user-token', {
+          agentId,
+          tenantId: tenantId.trim(),
+          endUser: { id: person.id, email },
+        });
       }
       return minted.token;
     }
@@ -46,7 +52,11 @@ export function Playground({ agent: { agentId, publishedRevision, latestRevision
     <div class="split">
       <div class="card playground">
         <div ref={container} hidden={!widget?.available} />
-        {!widget?.available && <Empty icon={MessagesSquare} title="Talk to the agent">Choose a tenant, and the chat that your users see opens here.</Empty>}
+        {!widget?.available && (
+          <Empty icon={MessagesSquare} title="Talk to the agent">
+            Choose a tenant, and the chat that your users see opens here.
+          </Empty>
+        )}
       </div>
       <div class="stack">
         <Card title="Talk as" note="Tools run for real, with the tenant's credentials.">
@@ -56,8 +66,17 @@ export function Playground({ agent: { agentId, publishedRevision, latestRevision
             <Submit disabled={publishedRevision === null}>Open the chat</Submit>
           </Form>
         </Card>
-        {publishedRevision !== latestRevision && <Notice tone="warn">The chat uses only what is published. <a href={`${pathTo('agents', agentId)}/review`}>Review revision {latestRevision}</a></Notice>}
-        {conversationId && <a class="button" href={pathTo('conversations', conversationId)}>See this conversation's timeline</a>}
+        {publishedRevision !== latestRevision && (
+          <Notice tone="warn">
+            The chat uses only what is published.{' '}
+            <a href={`${pathTo('agents', agentId)}/review`}>Review revision {latestRevision}</a>
+          </Notice>
+        )}
+        {conversationId && (
+          <a class="button" href={pathTo('conversations', conversationId)}>
+            See this conversation's timeline
+          </a>
+        )}
       </div>
     </div>
   );

@@ -15,17 +15,34 @@ function GeneralTab(): VNode {
   const { account, call, can, refresh } = useSession();
   const products = [
     { name: 'Tools and agents', note: 'Building, running and conversations', active: account.active },
-    { name: 'Platform model', note: "The installation's model key, with no provider of your own", active: account.active && account.plan === 'platform-model' },
+    {
+      name: 'Platform model',
+      note: "The installation's model key, with no provider of your own",
+      active: account.active && account.plan === 'platform-model',
+    },
   ];
   const rename = (
-    <FormButton size="small" text="Rename" title="Rename the account" onSubmit={({ name = '' }) => call('accounts/rename', { name: name.trim() }).then(refresh)}>
+    <FormButton
+      size="small"
+      text="Rename"
+      title="Rename the account"
+      onSubmit={({ name = '' }) => call('accounts/rename', { name: name.trim() }).then(refresh)}
+    >
       <TextField label="Name" name="name" defaultValue={account.name} required />
     </FormButton>
   );
   return (
     <>
       <Card title="Account" actions={can('own') && account.active && rename}>
-        <Facts items={{ Name: account.name, Id: <Id value={account.id} />, 'Your role': roleNames[account.role], Plan: planNames[account.plan], Created: <Time exact value={account.createdAt} /> }} />
+        <Facts
+          items={{
+            Name: account.name,
+            Id: <Id value={account.id} />,
+            'Your role': roleNames[account.role],
+            Plan: planNames[account.plan],
+            Created: <Time exact value={account.createdAt} />,
+          }}
+        />
       </Card>
       <Card flush title="Products" note="The owners of the installation's first account set these.">
         <Table

@@ -18,11 +18,21 @@ export function ToolList({ tenantId, extensionKey }: { tenantId?: string; extens
   return (
     <List
       label="Implementations"
-      query={usePage('reports/implementations', { search: q, tenantId: tenantId ?? tenant, extensionKey, shared: status ? status === 'shared' : undefined })}
+      query={usePage('reports/implementations', {
+        search: q,
+        tenantId: tenantId ?? tenant,
+        extensionKey,
+        shared: status ? status === 'shared' : undefined,
+      })}
       filters={
         <>
           <SearchFilter label="Search by name or id" />
-          {!tenantId && <><TenantFilter /><StatusFilter options={{ '': 'Any owner', shared: 'Shared', own: "A tenant's own" }} /></>}
+          {!tenantId && (
+            <>
+              <TenantFilter />
+              <StatusFilter options={{ '': 'Any owner', shared: 'Shared', own: "A tenant's own" }} />
+            </>
+          )}
         </>
       }
       rowKey={({ id }) => id}
@@ -34,11 +44,19 @@ export function ToolList({ tenantId, extensionKey }: { tenantId?: string; extens
         { title: 'Extension', cell: (tool) => <span class="muted">{tool.extensionKey}</span> },
         { title: 'Changed', end: true, cell: ({ updatedAt }) => <Time value={updatedAt} /> },
       ]}
-      empty={<Empty icon={Wrench} title="No tools yet" action={<CodeBlock text={snippets.import} />}>Tools come from an API description or from its documentation.</Empty>}
+      empty={
+        <Empty icon={Wrench} title="No tools yet" action={<CodeBlock text={snippets.import} />}>
+          Tools come from an API description or from its documentation.
+        </Empty>
+      }
     />
   );
 }
 
 export function ToolsPage(): VNode {
-  return <Page title="Tools" note="What tenants have built, and what the account shares with all of them."><ToolList /></Page>;
+  return (
+    <Page title="Tools" note="What tenants have built, and what the account shares with all of them.">
+      <ToolList />
+    </Page>
+  );
 }

@@ -16,16 +16,29 @@ function SetupLink({ draft }: { draft: Draft }): VNode {
     <Loaded query={useOperation('setup-link', targetOf(draft))}>
       {({ url }) => (
         <>
-          <p>Open it yourself, or pass it to whoever has the credentials. It saves once, and works for ten minutes.</p>
+          <p>
+            Open it yourself, or pass it to whoever has the credentials. It saves once, and works for ten
+            minutes.
+          </p>
           <CodeBlock text={url} />
-          <div class="row end"><a class="button primary" href={url} target="_blank" rel="noreferrer">Open <ExternalLink /></a></div>
+          <div class="row end">
+            <a class="button primary" href={url} target="_blank" rel="noreferrer">
+              Open <ExternalLink />
+            </a>
+          </div>
         </>
       )}
     </Loaded>
   );
 }
 
-function FieldValue({ field: { key, type, required }, setup }: { field: SetupField; setup: SetupStatus }): VNode {
+function FieldValue({
+  field: { key, type, required },
+  setup,
+}: {
+  field: SetupField;
+  setup: SetupStatus;
+}): VNode {
   if (type === 'delegated') return <span class="muted">The signed-in user's token</span>;
   if (setup.secrets[key]) return <Badge tone="good">Saved</Badge>;
   if (Object.hasOwn(setup.config, key)) return <code>{String(setup.config[key])}</code>;
@@ -38,13 +51,23 @@ export function SetupTab({ draft, onChange }: DraftProps): VNode {
   const actions = (
     <div class="row">
       <Button variant="quiet" icon={RefreshCw} label="Refresh" onClick={onChange} />
-      {can('build') && <DialogButton text="Get a setup link" title="Secure setup">{() => <SetupLink draft={draft} />}</DialogButton>}
+      {can('build') && (
+        <DialogButton text="Get a setup link" title="Secure setup">
+          {() => <SetupLink draft={draft} />}
+        </DialogButton>
+      )}
     </div>
   );
   return (
     <>
-      <Notice tone={setup.ready ? 'good' : 'warn'} title={setup.ready ? 'Setup is complete' : 'Setup is not complete'} action={actions}>
-        {setup.ready ? 'The draft can be tested. Secrets are never shown.' : 'The draft cannot be tested until every required field has a value and its permissions are approved.'}
+      <Notice
+        tone={setup.ready ? 'good' : 'warn'}
+        title={setup.ready ? 'Setup is complete' : 'Setup is not complete'}
+        action={actions}
+      >
+        {setup.ready
+          ? 'The draft can be tested. Secrets are never shown.'
+          : 'The draft cannot be tested until every required field has a value and its permissions are approved.'}
       </Notice>
       {setup.schema.length > 0 && (
         <Card flush title="Fields">
@@ -61,7 +84,16 @@ export function SetupTab({ draft, onChange }: DraftProps): VNode {
           />
         </Card>
       )}
-      <Card title="Permissions" actions={setup.permissionsApproved ? <Badge tone="good">Approved</Badge> : <Badge tone="warn">Need review</Badge>}>
+      <Card
+        title="Permissions"
+        actions={
+          setup.permissionsApproved ? (
+            <Badge tone="good">Approved</Badge>
+          ) : (
+            <Badge tone="warn">Need review</Badge>
+          )
+        }
+      >
         <PermissionList permissions={setup.permissions} fields={setup.schema} />
       </Card>
     </>

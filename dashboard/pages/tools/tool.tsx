@@ -23,10 +23,14 @@ const testResults: Record<TestStatus['status'] | 'none', [string, Tone]> = {
   previewed: ['Previewed', 'warn'],
 };
 
-function DraftTab({ resources, tests, revision, artifact }: Draft): VNode {
+function DraftTab({ resources, tests, revision, version, artifact }: Draft): VNode {
   return (
     <>
-      <Card flush title={`Draft, revision ${revision}`} note="Each edit or publication starts a revision, in which every tool needs a new test.">
+      <Card
+        flush
+        title={`Draft, revision ${revision}`}
+        note="It can be published once each of its tools has passed a test at this revision."
+      >
         <ul class="items">
           {resources.map(({ key, name, description, readOnly, inputSchema, outputSchema }) => {
             const test = tests.find(({ resource }) => resource === key);
@@ -37,17 +41,21 @@ function DraftTab({ resources, tests, revision, artifact }: Draft): VNode {
                   <strong>{name}</strong>
                   <code class="muted grow">{key}</code>
                   {readOnly && <Badge>Read-only</Badge>}
-                  <Badge tone={tone}>{result}</Badge>
+                  {(test || version === null) && <Badge tone={tone}>{result}</Badge>}
                 </div>
                 <p class="muted small prose">{description}</p>
                 {test?.error && <ExecutionErrorView error={test.error} />}
-                <Disclosure summary="Schemas"><JsonBlock value={{ inputSchema, outputSchema }} /></Disclosure>
+                <Disclosure summary="Schemas">
+                  <JsonBlock value={{ inputSchema, outputSchema }} />
+                </Disclosure>
               </li>
             );
           })}
         </ul>
       </Card>
-      <Card title="Code"><CodeBlock text={artifact.code} /></Card>
+      <Card title="Code">
+        <CodeBlock text={artifact.code} />
+      </Card>
     </>
   );
 }
@@ -56,13 +64,28 @@ function ToolActions({ draft, onChange }: DraftProps): VNode {
   const { call } = useSession();
   const { route } = useLocation();
   const target = targetOf(draft);
-  const [verb, operation] = draft.disabled ? (['Enable', 'enable'] as const) : (['Disable', 'disable'] as const);
+  const [verb, operation] = draft.disabled
+    ? (['Enable', 'enable'] as const)
+    : (['Disable', 'disable'] as const);
   return (
     <>
-      <FormButton text={verb} title={`${verb} ${draft.metadata.name}?`} onSubmit={() => call(operation, target).then(onChange)}>
-        <p>{draft.disabled ? 'Runs and agents can use it again.' : 'Runs are refused at once, and so are approvals that are waiting. Nothing is deleted.'}</p>
+      <FormButton
+        text={verb}
+        title={`${verb} ${draft.metadata.name}?`}
+        onSubmit={() => call(operation, target).then(onChange)}
+      >
+        <p>
+          {draft.disabled
+            ? 'Runs and agents can use it again.'
+            : 'Runs are refused at once, and so are approvals that are waiting. Nothing is deleted.'}
+        </p>
       </FormButton>
-      <FormButton variant="danger" text="Delete" title={`Delete ${draft.metadata.name}?`} onSubmit={() => call('delete', target).then(() => route('/tools'))}>
+      <FormButton
+        variant="danger"
+        text="Delete"
+        title={`Delete ${draft.metadata.name}?`}
+        onSubmit={() => call('delete', target).then(() => route('/tools'))}
+      >
         <p>Its versions and secrets go with it. This cannot be undone.</p>
       </FormButton>
     </>
@@ -71,11 +94,16 @@ function ToolActions({ draft, onChange }: DraftProps): VNode {
 
 export function ToolPage({ id, tab }: PageProps): VNode {
   const { call, can } = useSession();
-  const query = useQuery(async (signal) => {
-    // The address has only the id, and every operation wants the tenant too.
-    const found = (await call('reports/implementations', { search: id }, signal)).items.find((item) => item.id === id);
-    return found ? call('draft', targetOf(found), signal) : null;
-  }, [id]);
+  const query = useQuery(
+    async (signal) => {
+      // The address has only the id, and every operation wants the tenant too.
+      const found = (await call('reports/implementations', { search: id }, signal)).items.find(
+        (item) => item.id === id,
+      );
+      return found ? call('draft', targetOf(found), signal) : null;
+    },
+    [id],
+  );
   return (
     <RecordPage noun="Tool" parent={['Tools', '/tools']} query={query}>
       {(draft) => (
@@ -83,7 +111,12 @@ export function ToolPage({ id, tab }: PageProps): VNode {
           title={draft.metadata.name}
           parent={['Tools', '/tools']}
           badges={<ToolStatus {...draft} />}
-          note={<p><TenantLink id={draft.tenantId} /> in <a href={pathTo('extensions', draft.extensionKey)}>{draft.extensionKey}</a></p>}
+          note={
+            <p>
+              <TenantLink id={draft.tenantId} /> in{' '}
+              <a href={pathTo('extensions', draft.extensionKey)}>{draft.extensionKey}</a>
+            </p>
+          }
           actions={can('build') && <ToolActions draft={draft} onChange={query.reload} />}
         >
           <Tabs

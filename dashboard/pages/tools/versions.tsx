@@ -14,7 +14,9 @@ function Version(target: Request<'versions/get'>): VNode {
       {({ artifact: { code, ...artifact }, config }) => (
         <>
           <CodeBlock text={code} />
-          <Disclosure summary="Config and artifact"><JsonBlock value={{ config, artifact }} /></Disclosure>
+          <Disclosure summary="Config and artifact">
+            <JsonBlock value={{ config, artifact }} />
+          </Disclosure>
         </>
       )}
     </Loaded>
@@ -27,26 +29,53 @@ export function VersionsTab({ draft, onChange }: DraftProps): VNode {
   const actionsFor = (version: number): VNode => (
     <div class="row end">
       {can('build') && version !== draft.version && (
-        <FormButton size="small" text="Roll back" title={`Roll back to version ${version}?`} onSubmit={() => call('rollback', { ...target, version, expectedRevision: draft.revision }).then(onChange)}>
+        <FormButton
+          size="small"
+          text="Roll back"
+          title={`Roll back to version ${version}?`}
+          onSubmit={() =>
+            call('rollback', { ...target, version, expectedRevision: draft.revision }).then(onChange)
+          }
+        >
           <p>Runs use it from this moment. The draft and the other versions stay as they are.</p>
         </FormButton>
       )}
-      <DialogButton size="small" text="View" title={`Version ${version}`}>{() => <Version {...target} version={version} />}</DialogButton>
+      <DialogButton size="small" text="View" title={`Version ${version}`}>
+        {() => <Version {...target} version={version} />}
+      </DialogButton>
     </div>
   );
   return (
     <Card flush>
       <Loaded query={useOperation('versions', target)}>
         {(versions) =>
-          versions.length === 0 ? <Empty icon={History} title="Nothing is published yet">A draft can be published once each of its tools has passed a test.</Empty> : (
+          versions.length === 0 ? (
+            <Empty icon={History} title="Nothing is published yet">
+              A draft can be published once each of its tools has passed a test.
+            </Empty>
+          ) : (
             <Table
               label="Versions"
               rows={versions}
               rowKey={({ version }) => version}
               columns={[
-                { title: 'Version', cell: ({ version }) => <div class="row"><strong>Version {version}</strong>{version === draft.version && <Badge tone="good">Current</Badge>}</div> },
+                {
+                  title: 'Version',
+                  cell: ({ version }) => (
+                    <div class="row">
+                      <strong>Version {version}</strong>
+                      {version === draft.version && <Badge tone="good">Current</Badge>}
+                    </div>
+                  ),
+                },
                 { title: 'Name', cell: ({ metadata }) => metadata.name },
-                { title: 'Config', cell: ({ config }) => Object.entries(config).map(([key, value]) => `${key}: ${value}`).join(', ') || null },
+                {
+                  title: 'Config',
+                  cell: ({ config }) =>
+                    Object.entries(config)
+                      .map(([key, value]) => `${key}: ${value}`)
+                      .join(', ') || null,
+                },
                 { title: 'Published', end: true, cell: ({ publishedAt }) => <Time value={publishedAt} /> },
                 { title: 'Actions', untitled: true, end: true, cell: ({ version }) => actionsFor(version) },
               ]}

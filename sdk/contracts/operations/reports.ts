@@ -36,7 +36,9 @@ export const callPayload = z.object({ input: json.optional(), output: json.optio
 export const callDetail = callSummary.extend({
   error: executionError.optional(),
   logs: z.array(logLine),
-  settlement: z.object({ tookEffect: z.boolean(), note: z.string().nullable(), by: z.string(), settledAt: timestamp }).nullable(),
+  settlement: z
+    .object({ tookEffect: z.boolean(), note: z.string().nullable(), by: z.string(), settledAt: timestamp })
+    .nullable(),
 });
 
 const implementation = z.object({
@@ -65,14 +67,21 @@ export const reportOperations = {
     output: z.object({
       total: usage.extend(latency),
       days: z.array(usage.extend({ ...latency, day: z.string() })),
-      tenants: z.array(usage.extend({ tenantId: z.string(), name: z.string().nullable(), meanMs: z.number().nullable() })),
+      tenants: z.array(
+        usage.extend({ tenantId: z.string(), name: z.string().nullable(), meanMs: z.number().nullable() }),
+      ),
     }),
   },
   'reports/progress': {
     summary: 'Read what the account has set up so far, and how many calls wait to be settled.',
     role: 'report',
     input: z.strictObject({}),
-    output: z.object({ hasExtension: z.boolean(), hasPublished: z.boolean(), hasCall: z.boolean(), unknownCalls: z.int() }),
+    output: z.object({
+      hasExtension: z.boolean(),
+      hasPublished: z.boolean(),
+      hasCall: z.boolean(),
+      unknownCalls: z.int(),
+    }),
   },
   'reports/tenants': {
     summary: 'List tenants, with how many implementations each has and has published.',
@@ -93,13 +102,24 @@ export const reportOperations = {
   'reports/implementations': {
     summary: "List every tenant's implementations, newest first. `search` takes part of a name, or an id.",
     role: 'report',
-    input: z.strictObject({ tenantId: id.optional(), extensionKey: key.optional(), shared: z.boolean().optional(), ...listing }),
+    input: z.strictObject({
+      tenantId: id.optional(),
+      extensionKey: key.optional(),
+      shared: z.boolean().optional(),
+      ...listing,
+    }),
     output: page(implementation),
   },
   'reports/calls': {
-    summary: "List calls, newest first. `search` takes a tool's key, an error code, or a call's or response's id.",
+    summary:
+      "List calls, newest first. `search` takes a tool's key, an error code, or a call's or response's id.",
     role: 'report',
-    input: z.strictObject({ tenantId: id.optional(), subjectId: id.optional(), status: z.enum(['succeeded', 'failed', 'unknown']).optional(), ...listing }),
+    input: z.strictObject({
+      tenantId: id.optional(),
+      subjectId: id.optional(),
+      status: z.enum(['succeeded', 'failed', 'unknown']).optional(),
+      ...listing,
+    }),
     output: page(callSummary),
   },
   'reports/call': {
@@ -115,13 +135,15 @@ export const reportOperations = {
     output: callPayload,
   },
   'calls/settle': {
-    summary: "Record whether a write with an unknown outcome took effect. If not, a run's idempotency key is free again.",
+    summary:
+      "Record whether a write with an unknown outcome took effect. If not, a run's idempotency key is free again.",
     role: 'support',
     input: z.strictObject({ id, tookEffect: z.boolean(), note: line(2000).optional() }),
     output: done,
   },
   'reports/audit': {
-    summary: "List the audit log, newest first. `search` takes part of an action, an id, or a member's email address.",
+    summary:
+      "List the audit log, newest first. `search` takes part of an action, an id, or a member's email address.",
     role: 'report',
     input: z.strictObject({ tenantId: id.optional(), ...listing }),
     output: page(

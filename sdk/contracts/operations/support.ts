@@ -24,10 +24,20 @@ const step = z.discriminatedUnion('type', [
   /** One call of the model. */
   z.object({ type: z.literal('model'), text: z.string(), reasoning: z.string(), tools: z.array(z.string()) }),
   /** `call` is null where Tenon itself answered. `shown` is what the model was told. */
-  z.object({ type: z.literal('tool'), title: z.string(), call: callDetail.extend(callPayload.shape).nullable(), shown: z.string().nullable() }),
+  z.object({
+    type: z.literal('tool'),
+    title: z.string(),
+    call: callDetail.extend(callPayload.shape).nullable(),
+    shown: z.string().nullable(),
+  }),
   z.object({ type: z.literal('approval-request'), title: z.string(), input: json, isRepeat: z.boolean() }),
   /** `viaKey` is null when the answer came with the user's own token. */
-  z.object({ type: z.literal('approval'), approved: z.boolean(), reason: z.string().nullable(), viaKey: z.string().nullable() }),
+  z.object({
+    type: z.literal('approval'),
+    approved: z.boolean(),
+    reason: z.string().nullable(),
+    viaKey: z.string().nullable(),
+  }),
 ]);
 
 const turn = z.object({
@@ -58,11 +68,18 @@ export const supportOperations = {
   'support/conversations': {
     summary: "List every tenant's conversations, the last active first.",
     role: 'support',
-    input: z.strictObject({ tenantId: id.optional(), agentId: key.optional(), search: search.optional(), having: z.enum(['failure', 'up', 'down']).optional(), ...paging }),
+    input: z.strictObject({
+      tenantId: id.optional(),
+      agentId: key.optional(),
+      search: search.optional(),
+      having: z.enum(['failure', 'up', 'down']).optional(),
+      ...paging,
+    }),
     output: page(conversationSummary),
   },
   'support/search': {
-    summary: "Find the latest conversations and calls by a user's id or email address, or by any of their own ids.",
+    summary:
+      "Find the latest conversations and calls by a user's id or email address, or by any of their own ids.",
     role: 'support',
     input: z.strictObject({ search }),
     output: z.object({
@@ -73,7 +90,8 @@ export const supportOperations = {
     }),
   },
   'support/timeline': {
-    summary: "Read up to 25 turns of a conversation, step by step: those around `responseId`, or the latest. This is audited.",
+    summary:
+      'Read up to 25 turns of a conversation, step by step: those around `responseId`, or the latest. This is audited.',
     role: 'support',
     input: z.strictObject({ id, responseId: id.optional() }),
     output: z.object({

@@ -23,7 +23,11 @@ async function anotherAccount() {
 /** The worker sums calls too, so this waits for the outcome, whoever does the work. */
 async function totalAll(accountId: string) {
   const summed = db.selectFrom('callTotalsPosition').select('callId');
-  const waiting = db.selectFrom('calls').select('id').where('accountId', '=', accountId).where('id', '>', summed);
+  const waiting = db
+    .selectFrom('calls')
+    .select('id')
+    .where('accountId', '=', accountId)
+    .where('id', '>', summed);
   await expect.poll(() => totalCalls(db).then(() => waiting.execute())).toEqual([]);
 }
 
@@ -35,7 +39,11 @@ test('the overview is the same before and after calls are summed, and adds later
   expect(overview.total.medianMs / 500).toBeCloseTo(1, 1);
   expect(overview.total.p95Ms / 950).toBeCloseTo(1, 1);
   expect(overview.days).toHaveLength(7);
-  expect(overview.tenants.slice(0, 3).map(({ tenantId, errors }) => [tenantId, errors])).toEqual([['tenant-00000', 100], ['tenant-00010', 100], ['tenant-00001', 0]]);
+  expect(overview.tenants.slice(0, 3).map(({ tenantId, errors }) => [tenantId, errors])).toEqual([
+    ['tenant-00000', 100],
+    ['tenant-00010', 100],
+    ['tenant-00001', 0],
+  ]);
 
   await totalAll(accountId);
   expect(await client.request('reports/overview', { days: 7, rankBy: 'errors' })).toEqual(overview);
@@ -45,39 +53,57 @@ test('the overview is the same before and after calls are summed, and adds later
   await db.updateTable('callTotalsPosition').set({ callId: '' }).execute();
   await fillLedger(db, accountId, { tenants: 20, calls: 2000, days: 5 });
   await totalAll(accountId);
-  expect((await client.request('reports/overview', { days: 7 })).total).toEqual({ ...overview.total, calls: 4000, errors: 400 });
-  expect((await client.request('reports/overview', { days: 7, tenantId: 'tenant-00001' })).total).toMatchObject({ calls: 200, errors: 0 });
+  expect((await client.request('reports/overview', { days: 7 })).total).toEqual({
+    ...overview.total,
+    calls: 4000,
+    errors: 400,
+  });
+  expect(
+    (await client.request('reports/overview', { days: 7, tenantId: 'tenant-00001' })).total,
+  ).toMatchObject({ calls: 200, errors: 0 });
 });
 
 test('lists filter, and their pages hold each row once', async () => {
   const { accountId, client } = await anotherAccount();
   await fillLedger(db, accountId, { tenants: 3, calls: 250, days: 1 });
   const ids = [];
-  for (let cursor; cursor !== null; ) {
+  for (let cursor; cursor !== null;) {
     const page = await client.request('reports/calls', { status: 'failed', limit: 10, cursor });
     ids.push(...page.items.map(({ id }) => id));
     cursor = page.nextCursor;
   }
   expect(ids).toHaveLength(25);
   expect(ids).toEqual([...new Set(ids)].sort().reverse());
-  const count = async (input: object) => (await client.request('reports/calls', { limit: 1000, ...input })).items.length;
+  const count = async (input: object) =>
+    (await client.request('reports/calls', { limit: 1000, ...input })).items.length;
   expect(await count({ search: 'HTTP_ERROR' })).toBe(25);
   expect(await count({ search: 'lookup', tenantId: 'tenant-00001' })).toBe(84);
   expect(await count({ search: ids[3] })).toBe(1);
   expect(await count({ search: "%' or true --" })).toBe(0);
-  expect((await owner.request('reports/tenants', { search: 'ACM' })).items).toMatchObject([{ tenantId: 'acme', implementations: 1, published: 1 }]);
+  expect((await owner.request('reports/tenants', { search: 'ACM' })).items).toMatchObject([
+    { tenantId: 'acme', implementations: 1, published: 1 },
+  ]);
 });
 
 test('one search by user or response says who asked, who approved, what ran, what was sent and what came back', async () => {
   const sending = { token: await userToken(owner, { endUser: { id: 'user-7', email: 'grace@acme.test' } }) };
   const asked = await agent.create({ input: 'use read write', end_user: undefined }, sending);
-  const approval = { type: 'mcp_approval_response', approval_request_id: asked.output.at(-1).id, approve: true };
-  const done = await agent.create({ input: [approval], previous_response_id: asked.id, end_user: undefined }, sending);
+  const approval = {
+    type: 'mcp_approval_response',
+    approval_request_id: asked.output.at(-1).id,
+    approve: true,
+  };
+  const done = await agent.create(
+    { input: [approval], previous_response_id: asked.id, end_user: undefined },
+    sending,
+  );
   await owner.conversations.feedback({ responseId: done.id, feedback: 'down', comment: 'Wrong pen' });
 
   for (const search of ['user-7', 'Grace@acme.test', done.id, done.conversation_id]) {
     const { conversations } = await owner.request('support/search', { search });
-    expect(conversations).toMatchObject([{ id: done.conversation_id, email: 'grace@acme.test', turns: 2, unhelpful: 1 }]);
+    expect(conversations).toMatchObject([
+      { id: done.conversation_id, email: 'grace@acme.test', turns: 2, unhelpful: 1 },
+    ]);
   }
   const { calls } = await owner.request('support/search', { search: 'user-7' });
   expect(calls.map((call) => call.tool)).toEqual(['write', 'read']);
@@ -97,18 +123,36 @@ test('one search by user or response says who asked, who approved, what ran, wha
     inputTokens: done.usage.input_tokens,
     steps: [
       { type: 'approval', approved: true, viaKey: null },
-      { type: 'tool', call: { version: 1, request: 'POST https://api.example.test/write', input: { item: 'pen' }, output: { did: 'write' } } },
+      {
+        type: 'tool',
+        call: {
+          version: 1,
+          request: 'POST https://api.example.test/write',
+          input: { item: 'pen' },
+          output: { did: 'write' },
+        },
+      },
       { type: 'model', text: expect.stringContaining('Results') },
     ],
   });
-  expect((await owner.request('reports/audit', { search: 'conversation.read' })).items).toMatchObject([{ subjectId: done.conversation_id, actor: { name: 'TENON_OWNER_KEY' } }]);
-  expect((await owner.request('reports/overview', { tenantId: 'acme' })).total.tokens).toBe(asked.usage.total_tokens + done.usage.total_tokens);
+  expect((await owner.request('reports/audit', { search: 'conversation.read' })).items).toMatchObject([
+    { subjectId: done.conversation_id, actor: { name: 'TENON_OWNER_KEY' } },
+  ]);
+  expect((await owner.request('reports/overview', { tenantId: 'acme' })).total.tokens).toBe(
+    asked.usage.total_tokens + done.usage.total_tokens,
+  );
 
   const { client: stranger } = await anotherAccount();
   for (const search of ['user-7', 'grace@acme.test', done.id, done.conversation_id, calls[0].id]) {
-    expect(await stranger.request('support/search', { search })).toEqual({ conversations: [], calls: [], responseId: null });
+    expect(await stranger.request('support/search', { search })).toEqual({
+      conversations: [],
+      calls: [],
+      responseId: null,
+    });
   }
-  await expect(stranger.request('support/timeline', { id: done.conversation_id })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  await expect(stranger.request('support/timeline', { id: done.conversation_id })).rejects.toMatchObject({
+    code: 'NOT_FOUND',
+  });
   for (const name of ['reports/call', 'reports/call-payload']) {
     await expect(stranger.request(name, { id: calls[0].id })).rejects.toMatchObject({ code: 'NOT_FOUND' });
   }
@@ -120,18 +164,27 @@ test('a turn that was not stored shows no words', async () => {
   expect(timeline).toMatchObject({ title: null, turns: [{ stored: false, steps: [] }] });
 });
 
-test.each([true, false])('a write settled with tookEffect %s is sent again by its key only if it did not', async (tookEffect) => {
-  const { answer } = api;
-  const run = () => tool.tools.run({ ...tool.target, resource: 'write', input: {}, idempotencyKey: `order-${tookEffect}` });
-  api.answer = (_request, response) => void response.destroy();
-  const { executionId: id } = await run();
-  api.answer = answer;
-  expect((await owner.request('reports/calls', { status: 'unknown' })).items).toMatchObject([{ id }]);
+test.each([true, false])(
+  'a write settled with tookEffect %s is sent again by its key only if it did not',
+  async (tookEffect) => {
+    const { answer } = api;
+    const run = () =>
+      tool.tools.run({ ...tool.target, resource: 'write', input: {}, idempotencyKey: `order-${tookEffect}` });
+    api.answer = (_request, response) => void response.destroy();
+    const { executionId: id } = await run();
+    api.answer = answer;
+    expect((await owner.request('reports/calls', { status: 'unknown' })).items).toMatchObject([{ id }]);
 
-  await owner.request('calls/settle', { id, tookEffect, note: 'Looked it up' });
-  await expect(owner.request('calls/settle', { id, tookEffect: !tookEffect })).rejects.toMatchObject({ code: 'CONFLICT' });
-  expect(await owner.request('reports/call', { id })).toMatchObject({ status: 'settled', settlement: { tookEffect, note: 'Looked it up' } });
-  expect((await owner.request('reports/progress', {})).unknownCalls).toBe(0);
-  await run();
-  expect(agent.writes()).toHaveLength(tookEffect ? 1 : 2);
-});
+    await owner.request('calls/settle', { id, tookEffect, note: 'Looked it up' });
+    await expect(owner.request('calls/settle', { id, tookEffect: !tookEffect })).rejects.toMatchObject({
+      code: 'CONFLICT',
+    });
+    expect(await owner.request('reports/call', { id })).toMatchObject({
+      status: 'settled',
+      settlement: { tookEffect, note: 'Looked it up' },
+    });
+    expect((await owner.request('reports/progress', {})).unknownCalls).toBe(0);
+    await run();
+    expect(agent.writes()).toHaveLength(tookEffect ? 1 : 2);
+  },
+);
