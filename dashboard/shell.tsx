@@ -73,7 +73,7 @@ function AccountMenu(): VNode {
         popovertarget="account-menu"
         aria-label={`Account menu: ${account.name}`}
       >
-        <span class="avatar">{[...account.name][0]}</span>
+        <span class="avatar" aria-hidden="true" data-initial={[...account.name][0]} />
         <span class="grow truncate">{account.name}</span>
         <ChevronsUpDown />
       </button>
@@ -86,9 +86,7 @@ function AccountMenu(): VNode {
         <p class="muted small truncate">{person.email}</p>
         {state.accounts.map(({ id, name }) => (
           <button key={id} onClick={() => enterAccount(id)}>
-            <span class="avatar" aria-hidden="true">
-              {[...name][0]}
-            </span>
+            <span class="avatar" aria-hidden="true" data-initial={[...name][0]} />
             <span class="grow truncate">{name}</span>
             {id === account.id && <Check />}
           </button>

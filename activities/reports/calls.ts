@@ -20,7 +20,9 @@ const IS_SETTLED = sql`exists (select from settlements where call_id = calls.id)
 
 const SUMMARY = sql`
   id, tenant_id, mode, subject_id, tool, version, parent_id as response_id, error_code, request, duration_ms, started_at,
-  case mode when 'application' then subject_id else (select name from implementations where id = subject_id) end as subject_name,
+  coalesce(
+    (select name from implementations where id = subject_id), (select name from applications where id = subject_id)
+  ) as subject_name,
   case
     when state = 'unknown' then case when ${IS_SETTLED} then 'settled' else 'unknown' end
     when state <> 'done' then 'running'

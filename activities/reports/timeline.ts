@@ -74,7 +74,13 @@ async function toTurn({ db, settings, temporal }: Platform, response: Response):
   const ui = settings.TENON_TEMPORAL_UI_URL;
   return {
     position: position + 1,
-    ...{ id, status, revision, stored, steps, inputTokens, outputTokens },
+    id,
+    status,
+    revision,
+    stored,
+    steps,
+    inputTokens,
+    outputTokens,
     error: errorCode && { code: errorCode, message: result?.error?.message ?? '' },
     feedback: feedback && { rating: feedback, comment: response.feedbackComment },
     createdAt: createdAt.toISOString(),

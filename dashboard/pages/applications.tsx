@@ -107,7 +107,7 @@ export function ApplicationPage({ id: name, tab }: PageProps): VNode {
           <Tabs
             base={pathTo('applications', name)}
             tab={tab}
-            tabs={{ Tools: <Contract {...application} />, Calls: <CallList subjectId={name} /> }}
+            tabs={{ Tools: <Contract {...application} />, Calls: <CallList subjectId={application.id} /> }}
           />
         </Page>
       )}

@@ -24,7 +24,11 @@ const [{ page, faults }, { page: guest, faults: guestFaults }] = [
   await openPage(browser),
 ];
 await providers.serve(guest);
-afterEach(() => expect([...faults, ...guestFaults]).toEqual([]));
+
+function expectNoFaults() {
+  expect([...faults, ...guestFaults]).toEqual([]);
+}
+afterEach(expectNoFaults);
 
 const heading = (on: Page, name: string) => on.getByRole('heading', { name, exact: true }).waitFor();
 const press = (on: Page, name: string) => on.getByRole('button', { name, exact: true }).last().click();
