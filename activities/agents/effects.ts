@@ -10,9 +10,10 @@ import { carriedInputs, pick } from './sticky-inputs.ts';
 import type { Effect, PlannedCall, ToolOutcome } from './types.ts';
 
 /** How a published resource or an application tool ended. `content` is what the model reads in place of the output. */
-export type CallResult =
-  | { ok: true; output: JsonText; content?: string }
-  | { ok: false; error: Failure; connectLink?: ConnectLink };
+export type CallResult = ({ ok: true; output: JsonText; content?: string } | { ok: false; error: Failure; connectLink?: ConnectLink }) & {
+  /** More for the model to read, after the result or the error's message. */
+  addendum?: string;
+};
 
 /** A refinement stays the user's intent even if its lookup fails. */
 function attemptEffect(call: PlannedCall, { stickyInputs }: Action): Effect {
@@ -47,16 +48,19 @@ function lookupEffect(call: PlannedCall, policy: Action, inputHash: string, outp
 /** Turns a result into what the model is told and what the conversation remembers. */
 export function toOutcome(call: PlannedCall, policy: Action, result: CallResult): ToolOutcome {
   const attempt = attemptEffect(call, policy);
+  const addendum = result.addendum ? `\n${result.addendum}` : '';
   if (result.ok) {
     const lookup = lookupEffect(call, policy, attempt.attempted!, result.output);
     const effect = { ...attempt, ...lookup, settledWrite: attempt.attempted };
-    return succeeded(result.content ?? result.output.text, call.maxCharacters, effect);
+    return succeeded((result.content ?? result.output.text) + addendum, call.maxCharacters, effect);
   }
-  if (result.error.code === 'OUTCOME_UNKNOWN') {
-    const outcome = unknownOutcome(call);
+  const { code, message, issues, details } = result.error;
+  if (code === 'OUTCOME_UNKNOWN') {
+    const outcome = unknownOutcome(call, addendum);
     return { ...outcome, effect: { ...attempt, ...outcome.effect } };
   }
   // A value that the tool refuses would spoil every later call, so it does not stick.
-  const sticky = result.error.code === 'INVALID_INPUT' ? undefined : attempt.sticky;
-  return failed(result.error, call.maxCharacters, { ...attempt, sticky, connectLink: result.connectLink });
+  const sticky = code === 'INVALID_INPUT' ? undefined : attempt.sticky;
+  const effect = { ...attempt, sticky, connectLink: result.connectLink };
+  return failed({ code, message: message + addendum, issues, details }, call.maxCharacters, effect);
 }

@@ -40,10 +40,10 @@ export function hashOfCall({ target, arguments: text }: Pick<PlannedCall, 'targe
 }
 
 /** For a call whose end nobody saw. Repeating such a write then needs the user's approval. */
-export function unknownOutcome(call: PlannedCall): ToolOutcome {
+export function unknownOutcome(call: PlannedCall, addendum = ''): ToolOutcome {
   const message = call.sideEffectFree
     ? 'No answer came. This tool changes nothing, so it may be called again.'
     : UNKNOWN_WRITE;
   const effect = { tool: call.name, unknownWrite: call.sideEffectFree ? undefined : hashOfCall(call) };
-  return failed({ code: 'OUTCOME_UNKNOWN', message }, call.maxCharacters, effect);
+  return failed({ code: 'OUTCOME_UNKNOWN', message: message + addendum }, call.maxCharacters, effect);
 }

@@ -1,4 +1,5 @@
 import { JsonText, stringifyJson } from '../../sdk/contracts/json.ts';
+import { createUserConnectLink } from '../implementations/oauth.ts';
 import {
   findAnyPublished,
   findPublished,
@@ -65,5 +66,16 @@ export async function runResource(services: AgentServices, request: CallRequest)
   });
   const result = saved.parse();
   if (result.ok) return { ok: true, output: new JsonText(stringifyJson(result.output)) };
-  return { ok: false, error: result.error };
+  const { error } = result;
+  const flow = error.details?.connection;
+  if (flow?.per !== 'user' || !turn.userHash) return { ok: false, error };
+  const { accountId, tenantId, userHash } = turn;
+  const target = { accountId, tenantId, userHash, implementationId, key: flow.key };
+  const { label, url, expiresAt } = await createUserConnectLink(services, target);
+  return {
+    ok: false,
+    error,
+    connectLink: { label, url, reconnect: flow.reconnect, expires_at: expiresAt },
+    addendum: `The user is shown a link to connect ${label} with your answer. Ask them to use it, and then to tell you.`,
+  };
 }
