@@ -1,16 +1,12 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { admit } from '../../../activities/agents/admission.ts';
-import { runCall } from '../../../activities/agents/calls.ts';
-import { identify } from '../../../activities/agents/identity.ts';
-import { absorb, beginTurn, contextText, endTurn, extras } from '../../../activities/agents/memory.ts';
-import { openToolbox } from '../../../activities/agents/toolbox.ts';
-import type { Claims, Memory, Plan, TurnContext } from '../../../activities/agents/types.ts';
-import { newId } from '../../../infra/ids.ts';
-import { parseJson, stringifyJson } from '../../../sdk/contracts/json.ts';
+import { contextText, endTurn, extras } from '../../../activities/agents/memory.ts';
+import type { Claims, Plan } from '../../../activities/agents/types.ts';
+import { stringifyJson } from '../../../sdk/contracts/json.ts';
 import type { Controls } from '../../../sdk/contracts/turn-context.ts';
 import type { Action } from '../../../sdk/index.ts';
 import { publishAgent } from '../../support/agents.ts';
 import { startTenon, type TestTenon } from '../../support/stack.ts';
+import { playTurns } from '../../support/toolbox.ts';
 import { API_HOST, artifactOf, publishTool, resourceOf, testAndPublish } from '../../support/tools.ts';
 import { startUpstream } from '../../support/upstream.ts';
 
@@ -70,32 +66,8 @@ beforeEach(() => {
 });
 afterAll(() => Promise.all([tenon.stop(), api.close()]));
 
-/** Plays a turn's part, and keeps the memory as text between steps, as a conversation does. */
 async function converse(definition: Parameters<typeof publishAgent>[1], claims: Partial<Claims> = {}) {
-  const { services } = tenon;
-  const agentId = await publishAgent(tenon.owner, definition);
-  const header = (name: string) => (name === 'x-tenon-delegated-token' ? 'session-of-ada' : undefined);
-  const caller = await identify(services, tenon.ownerKey);
-  const { turn, secrets } = await admit(services, caller, { agentId, tenantId: 'acme', header, ...claims });
-  const chat = {
-    memory: await beginTurn(services, turn, null, {}),
-    toolbox: () => openToolbox(services, turn, chat.memory),
-    names: async () => (await chat.toolbox()).tools.map(({ name }) => name),
-    plan: async (name: string, input: object = {}) =>
-      (await chat.toolbox()).plan([{ name, arguments: stringifyJson(input) }])[0]!,
-    async run(plan: Plan) {
-      const context = { conversationId: 'conv', responseId: 'resp', idempotencyKey: newId('call') };
-      const outcome =
-        plan.kind === 'answered' ? plan.outcome : await runCall(services, turn, secrets, plan.call, context);
-      chat.memory = parseJson<Memory>(stringifyJson(absorb(chat.memory, outcome)));
-      return outcome;
-    },
-    call: async (name: string, input?: object) => chat.run(await chat.plan(name, input)),
-    async nextTurn(context: TurnContext = {}) {
-      chat.memory = await beginTurn(services, turn, endTurn(chat.memory), context);
-    },
-  };
-  return chat;
+  return playTurns(tenon, { agentId: await publishAgent(tenon.owner, definition), ...claims });
 }
 const lastInput = () => JSON.parse(api.requests.at(-1)!.body);
 
