@@ -1,4 +1,5 @@
 import { applicationsOf } from './application/applications.ts';
+import type { Applied, DeclaredState } from './apply.ts';
 import { Connection } from './connection.ts';
 import { Extension } from './extension.ts';
 
@@ -49,6 +50,13 @@ export class Tenon extends Connection {
     list: this.method('tenants/list'),
     delete: this.method('tenants/delete'),
   };
+
+  /** Brings extensions, applications and agents to a declared state. A dry run only tells what would change. */
+  async apply(state: DeclaredState, { dryRun = false }: { dryRun?: boolean } = {}): Promise<Applied> {
+    // It needs the contracts' schemas, which nothing else here loads.
+    const { apply } = await import('./apply.ts');
+    return apply(this, state, dryRun);
+  }
 
   /** The handle of an extension that `define` has created. */
   use(extensionKey: string): Extension {

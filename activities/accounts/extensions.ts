@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Database } from '../../infra/database/database.ts';
 import type { Platform } from '../../infra/platform.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
-import { defaultConstraints, type Constraints, type Contract } from '../../sdk/contracts/extension.ts';
+import { defaultConstraints, fixedPart, type Constraints, type Contract } from '../../sdk/contracts/extension.ts';
 import { schemaIssues } from '../../sdk/contracts/json-schema.ts';
 import { canonicalJson, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import { limits } from '../../sdk/contracts/limits.ts';
@@ -34,19 +34,6 @@ export async function listContracts({ db }: Platform, caller: Caller): Promise<C
     .orderBy('key')
     .execute();
   return rows.map(toContract);
-}
-
-/** What can never change about a contract, in a form that ignores flags that are merely spelled out as false. */
-function fixedPart({
-  key,
-  usage,
-  capabilities,
-  inputSchema,
-  outputSchema,
-  allowWritePreview,
-}: Input<'define'>): string {
-  const granted = Object.entries({ ...capabilities, allowWritePreview }).filter(([, isOn]) => isOn);
-  return canonicalJson({ key, usage, inputSchema, outputSchema, granted: Object.fromEntries(granted) });
 }
 
 /** Repeating a definition changes nothing, so a host can run it at every start without undoing `set-limits`. */
@@ -83,7 +70,7 @@ export async function defineExtension(
       .where('key', '=', input.key)
       .executeTakeFirstOrThrow();
     const [first, current] = [parseJson<Input<'define'>>(saved.definition), toContract(saved)];
-    if (fixedPart(first) !== fixedPart(input)) {
+    if (canonicalJson(fixedPart(first)) !== canonicalJson(fixedPart(input))) {
       throw new TenonError(
         'CONTRACT_IMMUTABLE',
         `"${input.key}" is already defined with other capabilities or schemas. Use a new key.`,

@@ -10,6 +10,7 @@ import type { Caller } from '../accounts/caller.ts';
 import { beginTurn } from '../agents/memory.ts';
 import type { Admission, Memory } from '../agents/types.ts';
 import { spendApprovals } from './approvals.ts';
+import { requireCapacity } from './capacity.ts';
 import { toBatch } from './event-log.ts';
 import { matchResults } from './history.ts';
 import { isItemOf } from './ids.ts';
@@ -151,7 +152,7 @@ export async function createTurn(
   hashes: Hashes,
 ): Promise<AgentResponse> {
   const { accountId, tenantId, agentId } = admission.turn;
-  const position = await findPosition(services, admission.turn, body);
+  const [position] = await Promise.all([findPosition(services, admission.turn, body), requireCapacity(services, admission.turn)]);
   const input = await readInput(services, admission.turn, body.input);
   checkInput(body, input, position);
   const context = {

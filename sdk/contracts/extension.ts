@@ -48,3 +48,10 @@ export const contract = extensionDefinition.extend({ constraints });
 
 export type Capabilities = z.infer<typeof capabilities>;
 export type Contract = z.infer<typeof contract>;
+
+/** What can never change about a contract, in a form that ignores flags that are merely spelled out as false. */
+export function fixedPart(definition: z.infer<typeof extensionDefinition>): object {
+  const { usage, inputSchema, outputSchema, allowWritePreview = false } = definition;
+  const granted = Object.entries(definition.capabilities).filter(([, isOn]) => isOn);
+  return { usage, inputSchema, outputSchema, allowWritePreview, capabilities: Object.fromEntries(granted) };
+}
