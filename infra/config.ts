@@ -40,6 +40,7 @@ const settings = z.object({
   TENON_ACCOUNT_ROUTES: z.string().default(''),
   TENON_RATE_LIMIT: z.coerce.number().positive().default(500),
   TENON_USER_RATE_LIMIT: z.coerce.number().int().positive().default(60),
+  TENON_RUNNING_TURNS: z.coerce.number().int().positive().default(4096),
   TENON_CONFINEMENT: z.enum(['on', 'off']).default('on'),
 
   TENON_MODEL: z.string().optional(),

@@ -43,7 +43,11 @@ interface Step extends Change {
 
 const SHOWN_CHARACTERS = 120;
 
-function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, ...path: string[]): z.output<Schema> {
+function parse<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  ...path: string[]
+): z.output<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const issues = toIssues(parsed.error, path);
@@ -51,7 +55,11 @@ function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, ...path
 }
 
 /** `found` is undefined for what does not exist yet. */
-function stepFor(subject: Pick<Change, 'kind' | 'id'>, found: Difference[] | undefined, perform: Step['perform']): Step[] {
+function stepFor(
+  subject: Pick<Change, 'kind' | 'id'>,
+  found: Difference[] | undefined,
+  perform: Step['perform'],
+): Step[] {
   if (found?.length === 0) return [];
   return [{ ...subject, action: found ? 'update' : 'create', differences: found ?? [], perform }];
 }
@@ -95,16 +103,25 @@ function normalized(access: AgentAccess, ...path: string[]): AgentAccess {
   return Array.isArray(parsed) ? [...new Set(parsed)].toSorted() : parsed;
 }
 
-async function readAssignments(tenon: Tenon, agentId: string, cursor?: string): Promise<[string, AgentAccess][]> {
+async function readAssignments(
+  tenon: Tenon,
+  agentId: string,
+  cursor?: string,
+): Promise<[string, AgentAccess][]> {
   const { items, nextCursor } = await tenon.agents.assignments({ agentId, cursor, limit: 1000 });
   const rest = nextCursor ? await readAssignments(tenon, agentId, nextCursor) : [];
   return [...items.map(({ tenantId, access }): [string, AgentAccess] => [tenantId!, access]), ...rest];
 }
 
-async function planAccess(tenon: Tenon, declared: AgentDeclaration, current?: Output<'agents/get'>): Promise<Step[]> {
+async function planAccess(
+  tenon: Tenon,
+  declared: AgentDeclaration,
+  current?: Output<'agents/get'>,
+): Promise<Step[]> {
   const { agentId, access, tenants } = declared;
   const assign = (tenantId: string | null, before?: AgentAccess, wanted?: AgentAccess): Step[] => {
-    const path = tenantId === null ? ['access'] : ['tenants', parse(id, tenantId, 'agents', agentId, 'tenants')];
+    const path =
+      tenantId === null ? ['access'] : ['tenants', parse(id, tenantId, 'agents', agentId, 'tenants')];
     const after = wanted && normalized(wanted, 'agents', agentId, ...path);
     return stepFor({ kind: 'access', id: agentId }, differences(before, after, path.join('.')), () =>
       tenon.agents.assign({ agentId, tenantId, access: after ?? null }),
@@ -130,24 +147,38 @@ async function planAgent(tenon: Tenon, declared: AgentDeclaration): Promise<Step
   });
   const revision = current?.publishedRevision;
   const live = revision ? await tenon.agents.get({ agentId, revision }) : undefined;
-  const publish = stepFor({ kind: 'agent', id: agentId }, live && differences(live.definition, definition), async () => {
-    const { revision: expectedRevision, fingerprint } = await tenon.agents.save({ agentId, ...definition });
-    await tenon.agents.publish({ agentId, expectedRevision, fingerprint });
-  });
+  const publish = stepFor(
+    { kind: 'agent', id: agentId },
+    live && differences(live.definition, definition),
+    async () => {
+      const { revision: expectedRevision, fingerprint } = await tenon.agents.save({ agentId, ...definition });
+      await tenon.agents.publish({ agentId, expectedRevision, fingerprint });
+    },
+  );
   return [...publish, ...(await planAccess(tenon, declared, current))];
 }
 
 /** What can be told from the declaration and the lists alone, before anything is changed. */
-function* faultsOf(state: Required<DeclaredState>, contracts: Contract[], saved: Output<'applications/list'>): Generator<string> {
+function* faultsOf(
+  state: Required<DeclaredState>,
+  contracts: Contract[],
+  saved: Output<'applications/list'>,
+): Generator<string> {
   const { extensions, applications, agents } = state;
-  const names = [extensions.map((item) => item.key), applications.map((item) => item.name), agents.map((item) => item.agentId)];
+  const names = [
+    extensions.map((item) => item.key),
+    applications.map((item) => item.name),
+    agents.map((item) => item.agentId),
+  ];
   for (const list of names) {
-    for (const [name, uses] of Map.groupBy(list, String)) if (uses.length > 1) yield `"${name}" is declared twice`;
+    for (const [name, uses] of Map.groupBy(list, String))
+      if (uses.length > 1) yield `"${name}" is declared twice`;
   }
   const keys = new Set([...contracts, ...extensions].map((extension) => extension.key));
   const tools = new Map([...saved, ...applications].map((item) => [item.name, declarationsOf(item.tools)]));
   for (const { agentId, actions = [], tenantTools = [] } of agents) {
-    for (const name of tenantTools) if (!keys.has(name)) yield `"${agentId}" names the unknown extension "${name}"`;
+    for (const name of tenantTools)
+      if (!keys.has(name)) yield `"${agentId}" names the unknown extension "${name}"`;
     for (const { application, tool } of actions) {
       if (!application || tools.get(application)?.some(({ name }) => name === tool)) continue;
       yield `"${agentId}" names "${tool}", which is not a tool of the application "${application}"`;
@@ -161,14 +192,19 @@ function describeChange(change: Change): string {
     return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
   };
   const lines = change.differences.map((entry) =>
-    'after' in entry ? `    ${entry.path}: ${show(entry.before)} → ${show(entry.after)}` : `    ${entry.path}`,
+    'after' in entry
+      ? `    ${entry.path}: ${show(entry.before)} → ${show(entry.after)}`
+      : `    ${entry.path}`,
   );
   return [`${change.action === 'create' ? '+' : '~'} ${change.kind} ${change.id}`, ...lines].join('\n');
 }
 
 export async function apply(tenon: Tenon, state: DeclaredState, dryRun: boolean): Promise<Applied> {
   const { extensions = [], applications = [], agents = [] } = state;
-  const [contracts, saved] = await Promise.all([tenon.request('extensions/list', {}), tenon.applications.list()]);
+  const [contracts, saved] = await Promise.all([
+    tenon.request('extensions/list', {}),
+    tenon.applications.list(),
+  ]);
   const steps = extensions.flatMap((extension) => planExtension(tenon, extension, contracts));
   for (const application of applications) steps.push(...(await planApplication(tenon, application, saved)));
   for (const agent of agents) steps.push(...(await planAgent(tenon, agent)));

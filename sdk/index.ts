@@ -49,3 +49,4 @@ export type { Inspection } from './contracts/operations/openapi.ts';
 export type { ApplicationDeclaration } from './application/applications.ts';
 export { createToolHandler, type ToolHandler, type ToolHandlerOptions } from './application/handler.ts';
 export { tool, type ConfiguredTool, type ToolCall, type ToolContext } from './application/tool.ts';
+export type { AgentDeclaration, Applied, Change, DeclaredState } from './apply.ts';

@@ -2,7 +2,12 @@ import { sql } from 'kysely';
 import type { Database } from '../../infra/database/database.ts';
 import type { Platform } from '../../infra/platform.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
-import { defaultConstraints, fixedPart, type Constraints, type Contract } from '../../sdk/contracts/extension.ts';
+import {
+  defaultConstraints,
+  fixedPart,
+  type Constraints,
+  type Contract,
+} from '../../sdk/contracts/extension.ts';
 import { schemaIssues } from '../../sdk/contracts/json-schema.ts';
 import { canonicalJson, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import { limits } from '../../sdk/contracts/limits.ts';

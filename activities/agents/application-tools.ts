@@ -5,7 +5,11 @@ import type { CallResult } from './effects.ts';
 import type { SourceTool } from './offered-tool.ts';
 import type { AgentServices, CallRequest, Target } from './types.ts';
 
-export async function findApplicationTools(services: AgentServices, accountId: string, names: string[]): Promise<SourceTool[]> {
+export async function findApplicationTools(
+  services: AgentServices,
+  accountId: string,
+  names: string[],
+): Promise<SourceTool[]> {
   const applications = await findApplications(services, accountId, names);
   return applications.flatMap(({ name: application, tools }) =>
     tools.map(({ name, description, inputSchema, revision }) => ({
@@ -20,7 +24,10 @@ export async function findApplicationTools(services: AgentServices, accountId: s
   );
 }
 
-export function prepareApplicationTool(services: AgentServices, { turn, secrets, call, context }: CallRequest): Promise<string> {
+export function prepareApplicationTool(
+  services: AgentServices,
+  { turn, secrets, call, context }: CallRequest,
+): Promise<string> {
   const { application, tool, revision } = call.target as Extract<Target, { kind: 'application' }>;
   return prepareApplicationCall(services, {
     accountId: turn.accountId,

@@ -10,7 +10,10 @@ import { carriedInputs, pick } from './sticky-inputs.ts';
 import type { Effect, PlannedCall, ToolOutcome } from './types.ts';
 
 /** How a published resource or an application tool ended. `content` is what the model reads in place of the output. */
-export type CallResult = ({ ok: true; output: JsonText; content?: string } | { ok: false; error: Failure; connectLink?: ConnectLink }) & {
+export type CallResult = (
+  | { ok: true; output: JsonText; content?: string }
+  | { ok: false; error: Failure; connectLink?: ConnectLink }
+) & {
   /** More for the model to read, after the result or the error's message. */
   addendum?: string;
 };

@@ -152,7 +152,10 @@ export async function createTurn(
   hashes: Hashes,
 ): Promise<AgentResponse> {
   const { accountId, tenantId, agentId } = admission.turn;
-  const [position] = await Promise.all([findPosition(services, admission.turn, body), requireCapacity(services, admission.turn)]);
+  const [position] = await Promise.all([
+    findPosition(services, admission.turn, body),
+    requireCapacity(services, admission.turn),
+  ]);
   const input = await readInput(services, admission.turn, body.input);
   checkInput(body, input, position);
   const context = {

@@ -10,14 +10,24 @@ beforeAll(async () => {
 afterAll(() => tenon.stop());
 
 const toolOf = (name: string) =>
-  tool({ name, description: `The ${name} tool`, input: z.object({ id: z.string() }), run: (input, ctx) => ctx.finish(input) })();
+  tool({
+    name,
+    description: `The ${name} tool`,
+    input: z.object({ id: z.string() }),
+    run: (input, ctx) => ctx.finish(input),
+  })();
 
 /** Each test has things of its own name. */
-function stateOf(name: string, { agent = {} as Partial<AgentDeclaration>, application = {}, extension = {} } = {}) {
+function stateOf(
+  name: string,
+  { agent = {} as Partial<AgentDeclaration>, application = {}, extension = {} } = {},
+) {
   const tools = [toolOf('find'), toolOf('refund')];
   return {
     extensions: [{ key: name, capabilities: { externalHttp: true }, ...extension }],
-    applications: [{ name, endpoint: 'https://app.test/tools', credential: 'first'.repeat(8), tools, ...application }],
+    applications: [
+      { name, endpoint: 'https://app.test/tools', credential: 'first'.repeat(8), tools, ...application },
+    ],
     agents: [
       {
         agentId: name,
@@ -32,16 +42,27 @@ function stateOf(name: string, { agent = {} as Partial<AgentDeclaration>, applic
     ],
   } satisfies DeclaredState;
 }
-const auditCount = async () => (await tenon.services.db.selectFrom('auditRecords').select('id').execute()).length;
+const auditCount = async () =>
+  (await tenon.services.db.selectFrom('auditRecords').select('id').execute()).length;
 
 test('a dry run tells what apply then does, and a second apply does nothing', async () => {
   const before = await auditCount();
   const planned = await tenon.owner.apply(stateOf('first'), { dryRun: true });
-  expect(planned.changes.map(({ kind }) => kind)).toEqual(['extension', 'application', 'agent', 'access', 'access', 'access']);
+  expect(planned.changes.map(({ kind }) => kind)).toEqual([
+    'extension',
+    'application',
+    'agent',
+    'access',
+    'access',
+    'access',
+  ]);
   expect(await auditCount()).toBe(before);
 
   expect(await tenon.owner.apply(stateOf('first'))).toEqual(planned);
-  expect(await tenon.owner.agents.get({ agentId: 'first' })).toMatchObject({ publishedRevision: 1, defaultAccess: 'all' });
+  expect(await tenon.owner.agents.get({ agentId: 'first' })).toMatchObject({
+    publishedRevision: 1,
+    defaultAccess: 'all',
+  });
   const applied = await auditCount();
   expect(await tenon.owner.apply(stateOf('first'))).toEqual({ changes: [], summary: 'No changes.' });
   expect(await auditCount()).toBe(applied);
@@ -52,7 +73,10 @@ test('the diff names each changed value, never a credential, and applying it con
   const next = stateOf('second', {
     extension: { constraints: { cpuMs: 200 } },
     application: { credential: 'other'.repeat(8), timeoutMs: 10_000 },
-    agent: { actions: [{ application: 'second', tool: 'find', approval: 'always' }], tenants: { globex: 'off' } },
+    agent: {
+      actions: [{ application: 'second', tool: 'find', approval: 'always' }],
+      tenants: { globex: 'off' },
+    },
   });
   expect((await tenon.owner.apply(next)).summary.split('\n')).toEqual([
     '~ extension second',
@@ -69,7 +93,10 @@ test('the diff names each changed value, never a credential, and applying it con
 
   await tenon.owner.agents.rollback({ agentId: 'second', revision: 1 });
   expect((await tenon.owner.apply(next)).changes).toMatchObject([{ kind: 'agent' }]);
-  expect(await tenon.owner.agents.get({ agentId: 'second' })).toMatchObject({ latestRevision: 2, publishedRevision: 2 });
+  expect(await tenon.owner.agents.get({ agentId: 'second' })).toMatchObject({
+    latestRevision: 2,
+    publishedRevision: 2,
+  });
 });
 
 test('what is left out stays as it is', async () => {
@@ -80,11 +107,17 @@ test('what is left out stays as it is', async () => {
 
 test('two deploys at once leave one revision', async () => {
   await Promise.all([1, 2].map(() => tenon.owner.apply(stateOf('fourth'))));
-  expect(await tenon.owner.agents.get({ agentId: 'fourth' })).toMatchObject({ latestRevision: 1, publishedRevision: 1 });
+  expect(await tenon.owner.agents.get({ agentId: 'fourth' })).toMatchObject({
+    latestRevision: 1,
+    publishedRevision: 1,
+  });
 });
 
 test.each([
-  [{ extension: { capabilities: { secrets: true } } }, /cannot change: capabilities\.externalHttp, capabilities\.secrets/],
+  [
+    { extension: { capabilities: { secrets: true } } },
+    /cannot change: capabilities\.externalHttp, capabilities\.secrets/,
+  ],
   [{ application: { tools: [toolOf('refund')] } }, /"find", which is not a tool/],
   [{ application: { credential: 'short' } }, /credential: Use 32/],
   [{ agent: { tenantTools: ['missing'] } }, /unknown extension "missing"/],
@@ -93,6 +126,8 @@ test.each([
   await tenon.owner.apply(stateOf('fifth'));
   const before = await auditCount();
   const state = stateOf('fifth', fault);
-  await expect(tenon.owner.apply({ ...state, extensions: [{ key: 'extra' }, ...state.extensions] })).rejects.toThrow(message);
+  await expect(
+    tenon.owner.apply({ ...state, extensions: [{ key: 'extra' }, ...state.extensions] }),
+  ).rejects.toThrow(message);
   expect(await auditCount()).toBe(before);
 });

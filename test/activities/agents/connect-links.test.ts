@@ -12,7 +12,9 @@ test('a user who has not connected gets a link that the model never sees, and it
   const outcome = await ada.call('call');
   await ada.call('call');
   const links = extras(ada.memory, 'completed').connect_links;
-  expect(links).toEqual([{ label: 'Example', url: expect.any(String), reconnect: false, expires_at: expect.any(String) }]);
+  expect(links).toEqual([
+    { label: 'Example', url: expect.any(String), reconnect: false, expires_at: expect.any(String) },
+  ]);
   expect(outcome.errorCode).toBe('CONNECTION_REQUIRED');
   expect(outcome.output).not.toContain(tenon.url);
 

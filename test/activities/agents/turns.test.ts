@@ -22,7 +22,12 @@ const searchHomes = tool({
   },
 });
 const reports = Array.from({ length: 499 }, (_, index) =>
-  tool({ name: `report_${index}`, description: 'Read a report', input: z.object({}), run: (_input, ctx) => ctx.finish(index) })(),
+  tool({
+    name: `report_${index}`,
+    description: 'Read a report',
+    input: z.object({}),
+    run: (_input, ctx) => ctx.finish(index),
+  })(),
 );
 const search = {
   application: 'app',
@@ -31,15 +36,27 @@ const search = {
   cards: { title: 'name' },
   referenceField: 'id',
   stickyInputs: ['region', 'maximum'],
-  hostSearch: { target: 'homes', controls: ['region', 'maximum'].map((input) => ({ input, control: input })) },
+  hostSearch: {
+    target: 'homes',
+    controls: ['region', 'maximum'].map((input) => ({ input, control: input })),
+  },
 };
 
 beforeAll(async () => {
   [model, application] = await Promise.all([startModelServer(), startApplication()]);
-  tenon = await startTenon({ ...model.settings('openai-chat'), TENON_ACCOUNT_ROUTES: application.routes, TENON_RUNNING_TURNS: '9' });
+  tenon = await startTenon({
+    ...model.settings('openai-chat'),
+    TENON_ACCOUNT_ROUTES: application.routes,
+    TENON_RUNNING_TURNS: '9',
+  });
   const tools = [...reports, searchHomes()];
   application.listener = toListener(createToolHandler({ tools, credential: CREDENTIAL }));
-  await tenon.owner.applications.save({ name: 'app', endpoint: application.endpoint, credential: CREDENTIAL, tools });
+  await tenon.owner.applications.save({
+    name: 'app',
+    endpoint: application.endpoint,
+    credential: CREDENTIAL,
+    tools,
+  });
   await tenon.owner.tenants.save({ tenantId: 'acme' });
 });
 beforeEach(() => {
@@ -58,7 +75,10 @@ const conversationWith = (agentId: string, token: string) =>
 test('an agent with 500 tools finds the one that it needs and calls it', async () => {
   const actions = [...reports.map((_, index) => ({ application: 'app', tool: `report_${index}` })), search];
   const agentId = await publishAgent(tenon.owner, { actions });
-  model.queue.push(callOf('discoverAvailableActions', { query: 'homes' }), callOf('search_homes', { region: 'north' }));
+  model.queue.push(
+    callOf('discoverAvailableActions', { query: 'homes' }),
+    callOf('search_homes', { region: 'north' }),
+  );
   const response = await turnsAt(tenon, agentId).create({ input: 'Find me a home.' });
 
   expect(model.requests.map(({ tools }) => tools.length)).toEqual([1, 2, 2]);
@@ -69,11 +89,23 @@ test('an agent with 500 tools finds the one that it needs and calls it', async (
 test("a user with the host's JWT searches from the page's filters, and the page gets cards and a command", async () => {
   const issuer = await createIssuer();
   await tenon.owner.keySets.save(issuer.keySet);
-  const conversation = conversationWith(await publishAgent(tenon.owner, { actions: [search] }), await issuer.sign());
+  const conversation = conversationWith(
+    await publishAgent(tenon.owner, { actions: [search] }),
+    await issuer.sign(),
+  );
   const snapshot = { revision: 'r1', controls: { region: 'south', maximum: null } };
-  const hostSearchContext = { target: 'homes', controls: ['region', 'maximum'], revision: 'r1', nonce: 'n1', snapshot };
+  const hostSearchContext = {
+    target: 'homes',
+    controls: ['region', 'maximum'],
+    revision: 'r1',
+    nonce: 'n1',
+    snapshot,
+  };
   model.queue.push(callOf('search_homes', { maximum: 5 }));
-  const turn = conversation.prepareResponse('Cheaper.', { hostSearchContext, pageContext: { route: '/page-marker' } });
+  const turn = conversation.prepareResponse('Cheaper.', {
+    hostSearchContext,
+    pageContext: { route: '/page-marker' },
+  });
 
   expect(await turn.stream().completed).toMatchObject({
     cards: [{ title: 'Villa in the south' }],
@@ -95,9 +127,14 @@ test('a budget that runs out in mid-turn fails it with its lookups, and refuses 
 
   await expect(conversation.prepareResponse('Search.').stream().completed).rejects.toMatchObject({
     code: 'BUDGET_EXCEEDED',
-    lookupOutcomes: [{ returned_count: 1, total_count_known: false, cards: [{ title: 'Villa in the east' }] }],
+    lookupOutcomes: [
+      { returned_count: 1, total_count_known: false, cards: [{ title: 'Villa in the east' }] },
+    ],
   });
-  await expect(conversation.prepareResponse('Again.').create()).rejects.toMatchObject({ code: 'BUDGET_EXCEEDED', status: 429 });
+  await expect(conversation.prepareResponse('Again.').create()).rejects.toMatchObject({
+    code: 'BUDGET_EXCEEDED',
+    status: 429,
+  });
   expect((await tenon.owner.usage({ tenantId: 'acme', userId: 'sam' })).total.modelCalls).toBe(1);
 });
 
@@ -107,12 +144,20 @@ test('running turns are limited for a user and for the installation, but a repea
   const keyed = (key: number) => ({ token, headers: { 'idempotency-key': `key-${key}` } });
   const body = { input: 'Wait.', background: true };
   model.script = () => ({ text: 'Thinking', after: 'hang' });
-  const running = await Promise.all(Array.from({ length: runningTurnLimits.user }, (_, key) => turns.create(body, keyed(key))));
+  const running = await Promise.all(
+    Array.from({ length: runningTurnLimits.user }, (_, key) => turns.create(body, keyed(key))),
+  );
 
-  expect(await turns.refusal(body, { token })).toMatchObject({ status: 429, message: expect.stringContaining('8 running turns') });
+  expect(await turns.refusal(body, { token })).toMatchObject({
+    status: 429,
+    message: expect.stringContaining('8 running turns'),
+  });
   expect(await turns.refusal(body, keyed(0))).toMatchObject({ code: 'RESPONSE_IN_PROGRESS' });
   running.push(await turns.create(body));
-  expect(await turns.refusal(body)).toMatchObject({ status: 503, message: expect.stringContaining('TENON_RUNNING_TURNS') });
+  expect(await turns.refusal(body)).toMatchObject({
+    status: 503,
+    message: expect.stringContaining('TENON_RUNNING_TURNS'),
+  });
 
   await Promise.all(running.map(({ id }) => turns.send(`/${id}/cancel`, {})));
   model.script = () => ({ text: 'Hello' });
