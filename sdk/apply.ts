@@ -203,7 +203,7 @@ export async function apply(tenon: Tenon, state: DeclaredState, dryRun: boolean)
   const { extensions = [], applications = [], agents = [] } = state;
   const [contracts, saved] = await Promise.all([
     tenon.request('extensions/list', {}),
-    tenon.applications.list(),
+    tenon.applications.list({}),
   ]);
   const steps = extensions.flatMap((extension) => planExtension(tenon, extension, contracts));
   for (const application of applications) steps.push(...(await planApplication(tenon, application, saved)));

@@ -53,7 +53,8 @@ const perSecond = (count: number): Rate =>
     : { count: 1, seconds: Math.round(1 / count), setting: 'TENON_RATE_LIMIT' };
 
 function counter(what: string, tenantRate: number, user: Rate = perSecond(tenantRate)): Count {
-  const rates = { user, tenant: perSecond(tenantRate), key: perSecond(tenantRate * TENANTS_PER_KEY) };
+  const tenant = perSecond(tenantRate);
+  const rates = { user, tenant, key: { ...tenant, count: tenant.count * TENANTS_PER_KEY } };
   const windowOf = ({ count, seconds }: Rate): RateLimiterMemory =>
     new RateLimiterMemory({ points: count, duration: seconds });
   const windows = { user: windowOf(rates.user), tenant: windowOf(rates.tenant), key: windowOf(rates.key) };

@@ -23,6 +23,6 @@ test('a user who has not connected gets a link that the model never sees, and it
   expect(await (await as('bob')).call('call')).toMatchObject({ errorCode: 'CONNECTION_REQUIRED' });
 
   const nobody = await playTurns(tenon, { agentId });
-  expect(await nobody.call('call')).toMatchObject({ errorCode: 'CONNECTION_REQUIRED' });
+  expect(await nobody.call('call')).toMatchObject({ errorCode: 'CREDENTIAL_UNAVAILABLE' });
   expect(extras(nobody.memory, 'completed').connect_links).toEqual([]);
 });

@@ -152,7 +152,7 @@ test('running turns are limited for a user and for the installation, but a repea
     status: 429,
     message: expect.stringContaining('8 running turns'),
   });
-  expect(await turns.refusal(body, keyed(0))).toMatchObject({ code: 'RESPONSE_IN_PROGRESS' });
+  expect((await turns.create(body, keyed(0))).id).toBe(running[0]!.id);
   running.push(await turns.create(body));
   expect(await turns.refusal(body)).toMatchObject({
     status: 503,
