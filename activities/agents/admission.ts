@@ -138,13 +138,27 @@ async function examine(
   return { admission: { turn, secrets }, standing };
 }
 
+/** `admit` in two halves, so that a repeat of an earlier request is answered even when no new turn is allowed. */
+export async function verifyClaims(
+  services: AgentServices,
+  caller: Caller,
+  claims: Claims,
+): Promise<{ admission: Admission; allowTurn(): Promise<void> }> {
+  const { admission, standing } = await examine(services, caller, claims);
+  const { tenantId } = admission.turn;
+  const allowTurn = async (): Promise<void> => {
+    refuseIfSpent(standing.spent);
+    await services.limiter.countTurn(caller, tenantId);
+    // Only an account key gets here with a new tenant: every other caller's tenant exists.
+    if (!standing.tenantExists) await ensureTenant(services.db, caller.accountId, tenantId);
+  };
+  return { admission, allowTurn };
+}
+
 /** Decides whether this caller may start a turn, and for whom. It usually takes one round trip. */
 export async function admit(services: AgentServices, caller: Caller, claims: Claims): Promise<Admission> {
-  const { admission, standing } = await examine(services, caller, claims);
-  refuseIfSpent(standing.spent);
-  await services.limiter.countTurn(caller, admission.turn.tenantId);
-  // Only an account key gets here with a new tenant: every other caller's tenant exists.
-  if (!standing.tenantExists) await ensureTenant(services.db, caller.accountId, admission.turn.tenantId);
+  const { admission, allowTurn } = await verifyClaims(services, caller, claims);
+  await allowTurn();
   return admission;
 }
 

@@ -4,6 +4,7 @@ import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { ResponseRequest } from '../../sdk/contracts/response-request.ts';
 import type { ResponseUsage } from '../../sdk/contracts/responses.ts';
 import { requireRole, type Caller } from '../accounts/caller.ts';
+import { admit } from '../agents/admission.ts';
 import { beginTurn } from '../agents/memory.ts';
 import { openToolbox } from '../agents/toolbox.ts';
 import type { Claims } from '../agents/types.ts';
@@ -14,7 +15,7 @@ import { readInput } from './input.ts';
 import { findPosition } from './position.ts';
 import { nowInSeconds, toResponseUsage } from './response.ts';
 import { ownerOf, sealJson } from './sealing.ts';
-import { admitRequest } from './start.ts';
+import { claimsOf } from './start.ts';
 import type { Entry, TurnServices } from './types.ts';
 
 const INSTRUCTIONS =
@@ -43,7 +44,7 @@ export async function compact(
   { header, signal }: Pick<Claims, 'header'> & { signal: AbortSignal },
 ): Promise<Compaction> {
   requireRole(caller, 'execute');
-  const { turn } = await admitRequest(services, caller, body, header);
+  const { turn } = await admit(services, caller, claimsOf(body, header));
   const { parent } = await findPosition(services, turn, body);
   const entries = [
     ...(await readHistory(services, parent)),

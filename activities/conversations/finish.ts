@@ -3,6 +3,7 @@ import { preparedIn } from '../../infra/database/database.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { AgentResponse, EventBody } from '../../sdk/contracts/responses.ts';
 import { endTurn, extras } from '../agents/memory.ts';
+import { cancelApplicationCalls } from '../applications/calls.ts';
 import { requestApprovals } from './approvals.ts';
 import { absorbOutcomes } from './call-items.ts';
 import { readEvents } from './event-log.ts';
@@ -11,7 +12,7 @@ import { closeItem, halfWritten, replayItems } from './item-events.ts';
 import { nowInSeconds, toResponse, toResponseUsage } from './response.ts';
 import { packOutput } from './sealing.ts';
 import { endTopic, readTurn, stopTopic, Superseded, write, writeStatement } from './turn-store.ts';
-import type { Ended, Ending, Fence, Turn, TurnServices } from './types.ts';
+import type { Ended, Ending, Entry, Fence, Turn, TurnServices } from './types.ts';
 
 /** The answer, the history, the approvals and the erasing of what must not be kept are one commit. */
 const FINISH = writeStatement({
@@ -39,6 +40,13 @@ function toFinalResponse(turn: Turn, ending: Ending): AgentResponse {
   };
 }
 
+/** A message that the provider refused outright is left out, or it would spoil every later turn too. */
+function toTranscript({ request, state }: Turn, { error }: Ending): Entry[] {
+  const isRefused = error?.code === 'PROVIDER_REJECTED' && state.modelCalls === 0;
+  const input = request.input.filter(({ type }) => !isRefused || type !== 'message');
+  return [...input.map(withoutImages), ...state.entries];
+}
+
 /** Ends the turn, after these last events. */
 export async function finishTurn(
   services: TurnServices,
@@ -53,7 +61,7 @@ export async function finishTurn(
   const response = toFinalResponse(turn, ending);
   const type =
     status === 'completed' || status === 'failed' ? (`response.${status}` as const) : 'response.incomplete';
-  const transcript = stored ? stringifyJson([...request.input.map(withoutImages), ...state.entries]) : null;
+  const transcript = stored ? stringifyJson(toTranscript(turn, ending)) : null;
   const errorCode = ending.error?.code ?? null;
   await write(
     services,
@@ -113,6 +121,7 @@ export async function stopTurn(
     await notify(transaction, stopTopic(id));
     return finishTurn(locked, turn, ending, events);
   });
+  await cancelApplicationCalls(services, id);
   return ended;
 }
 

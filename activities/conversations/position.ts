@@ -55,11 +55,10 @@ export function conversationBusy(conversationId: string, responseId?: string): T
 export async function findPosition(
   { prepared }: TurnServices,
   owner: TurnIdentity,
-  {
-    conversation_id: conversationId,
-    previous_response_id: previousId,
-  }: Pick<ResponseRequest, 'conversation_id' | 'previous_response_id'>,
+  body: ResponseRequest,
 ): Promise<Position> {
+  const conversationId = body.conversation_id ?? body.conversation;
+  const previousId = body.previous_response_id;
   if (!conversationId && !previousId) {
     return {
       conversationId: newId('conv'),

@@ -5,7 +5,7 @@ import { canonicalJson } from '../../sdk/contracts/json.ts';
 import type { ResponseRequest } from '../../sdk/contracts/response-request.ts';
 import type { AgentResponse } from '../../sdk/contracts/responses.ts';
 import type { Caller } from '../accounts/caller.ts';
-import { admit } from '../agents/admission.ts';
+import { verifyClaims } from '../agents/admission.ts';
 import type { Admission, Claims } from '../agents/types.ts';
 import { createTurn, type Hashes } from './new-turn.ts';
 import { readResponse } from './read.ts';
@@ -25,21 +25,15 @@ export interface Started {
   isRepeat: boolean;
 }
 
-export function admitRequest(
-  services: TurnServices,
-  caller: Caller,
-  body: ResponseRequest,
-  header: Claims['header'],
-): Promise<Admission> {
-  if (caller.kind === 'user-token') checkUserRequest(body);
-  return admit(services, caller, {
+export function claimsOf(body: ResponseRequest, header: Claims['header']): Claims {
+  return {
     agentId: body.model,
     tenantId: body.tenant_id ?? undefined,
     endUser: body.end_user ?? undefined,
     actions: body.actions,
     tenantTools: body.tenant_tools,
     header,
-  });
+  };
 }
 
 function hashesOf(
@@ -119,12 +113,14 @@ export async function startTurn(
   body: TurnBody,
   sending: Sending,
 ): Promise<Started> {
-  const admission = await admitRequest(services, caller, body, sending.header);
+  if (caller.kind === 'user-token') checkUserRequest(body);
+  const { admission, allowTurn } = await verifyClaims(services, caller, claimsOf(body, sending.header));
   const hashes = hashesOf(services, caller, admission, body, sending.idempotencyKey);
   const retried = sending.isRetry && !hashes.dedupeKey && (await findRetried(services, hashes));
   const joined = retried && (await readResponse(services, retried.id));
   if (joined) return { response: joined, isRepeat: false };
   try {
+    await allowTurn();
     return { response: await createTurn(services, caller, admission, body, hashes), isRepeat: false };
   } catch (error) {
     // A repeat cannot be stored, so only a request that was refused needs to look for its first sending.

@@ -1,10 +1,11 @@
 import { prepareCall, readCall, runCall } from '../agents/calls.ts';
 import { unknownOutcome } from '../agents/outcomes.ts';
 import type { CallContext, ToolOutcome } from '../agents/types.ts';
+import { cancelApplicationCalls } from '../applications/calls.ts';
 import { toMcpCall } from './call-items.ts';
 import { callKeyOf } from './ids.ts';
 import { done } from './item-events.ts';
-import { abortAtEnd, readTurn, saveOutcome, Superseded } from './turn-store.ts';
+import { abortAtEnd, hasEnded, readTurn, saveOutcome, Superseded } from './turn-store.ts';
 import type { CallOrder, RunningCall, Turn, TurnServices } from './types.ts';
 
 function contextOf({ id, request }: Turn, { index }: RunningCall): CallContext {
@@ -44,6 +45,11 @@ export async function orderCalls(services: TurnServices, turn: Turn): Promise<Ca
     const prepared = await prepareCall(services, identity, secrets, call, contextOf(turn, running));
     if ('id' in prepared) orders.push({ index, applicationCallId: prepared.id });
     else await answer(services, turn, running, prepared.outcome);
+  }
+  // A cancel that came before these calls were in the ledger has missed them.
+  if (orders.some((order) => order.applicationCallId) && (await hasEnded(services, turn.id))) {
+    await cancelApplicationCalls(services, turn.id);
+    throw new Superseded();
   }
   return orders;
 }

@@ -18,19 +18,20 @@ export function stopTopic(id: string): string {
   return `stop ${id}`;
 }
 
+export async function hasEnded({ prepared }: TurnServices, id: string): Promise<boolean> {
+  return (await prepared('select from responses where id = $1 and completed_at is null', [id])).length === 0;
+}
+
 /** Aborts when the turn ends, in whichever process. Call it before reading the turn, so that no end is missed. */
-export function abortAtEnd(
-  { notifications, prepared }: TurnServices,
-  id: string,
-): AbortController & Disposable {
+export function abortAtEnd(services: TurnServices, id: string): AbortController & Disposable {
   const controller = new AbortController();
   // A wake is only a hint: one also comes after a lost connection. If this read fails, the next write finds out.
-  const check = (): void =>
-    void prepared('select from responses where id = $1 and completed_at is null', [id]).then(
-      (open) => open.length === 0 && controller.abort(new Superseded()),
-      () => {},
-    );
-  return Object.assign(controller, { [Symbol.dispose]: notifications.subscribe(stopTopic(id), check) });
+  const check = async (): Promise<void> => {
+    if (await hasEnded(services, id).catch(() => false)) controller.abort(new Superseded());
+  };
+  return Object.assign(controller, {
+    [Symbol.dispose]: services.notifications.subscribe(stopTopic(id), check),
+  });
 }
 
 interface TurnRow extends Pick<Turn, 'step' | 'attempt'> {

@@ -22,8 +22,11 @@ const socketRequest = responseRequest.omit({ background: true });
 /** The last response that was not stored, which only this connection can continue. */
 interface Remembered {
   id: string;
-  /** Whom it was for, and the stored response that it went on from. */
-  basis: Pick<ResponseRequest, 'tenant_id' | 'end_user' | 'previous_response_id'>;
+  /** Whom it was for, and what it went on from. */
+  basis: Pick<
+    ResponseRequest,
+    'tenant_id' | 'end_user' | 'previous_response_id' | 'conversation_id' | 'conversation'
+  >;
   items: InputItem[];
   characters: number;
 }
@@ -74,11 +77,11 @@ export class SocketSession {
     const characters = (earlier?.characters ?? 0) + message.length + last.json.length;
     if (response.store || last.type === 'response.failed' || characters > turnLimits.requestBytes) return;
     const { output } = parseJson<{ response: AgentResponse }>(last.json).response;
-    const { tenant_id, end_user, previous_response_id } = body;
+    const { tenant_id, end_user, previous_response_id, conversation_id, conversation } = body;
     const items = [...body.input, ...responseInput.parse(output)];
     this.#remembered = {
       id: response.id,
-      basis: { tenant_id, end_user, previous_response_id },
+      basis: { tenant_id, end_user, previous_response_id, conversation_id, conversation },
       items,
       characters,
     };

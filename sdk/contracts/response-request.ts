@@ -45,6 +45,8 @@ export const userFields = {
   model: id,
   input: responseInput.default([]),
   conversation_id: id.nullish(),
+  /** The protocol's own name for `conversation_id`. */
+  conversation: z.union([id, z.object({ id }).transform((conversation) => conversation.id)]).nullish(),
   previous_response_id: id.nullish(),
   tenant_id: id.nullish(),
   end_user: endUser.nullish(),

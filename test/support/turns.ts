@@ -104,12 +104,20 @@ export async function startAgent(settings: Environment = {}) {
   const tool = await publishTool(tenon.owner);
   const agentId = await publishAgent(tenon.owner, { tenantTools: ['tools'] });
   const { answer } = remotes.api;
+  const turns = turnsAt(tenon, agentId);
   return {
     ...remotes,
-    ...turnsAt(tenon, agentId),
+    ...turns,
     tenon,
     tool,
     agentId,
+    /** Starts a turn whose model says one word and then stays silent. */
+    async hangingTurn(body = {}, sending: Sending = {}) {
+      remotes.model.queue.push({ text: 'Thinking', after: 'hang' });
+      const events = await turns.stream({ input: 'Hi', ...body }, sending);
+      const [{ response }] = await readUntil(events, 'response.output_text.delta');
+      return { events, response, cancel: () => turns.send(`/${response.id}/cancel`, {}) };
+    },
     /** For `beforeEach`. */
     reset() {
       remotes.api.answer = answer;

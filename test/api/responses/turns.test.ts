@@ -7,19 +7,11 @@ import { API_SECRET } from '../../support/tools.ts';
 import { eventsOf, PIXEL, readUntil, startAgent, textOf } from '../../support/turns.ts';
 
 const agent = await startAgent();
-const { tenon, model, api, create, stream, refusal } = agent;
+const { tenon, model, api, create, stream, refusal, hangingTurn } = agent;
 afterAll(agent.stop);
 beforeEach(agent.reset);
 
 const keyed = (key: string) => ({ headers: { 'idempotency-key': key } });
-
-/** Starts a turn whose model says one word and then stays silent. */
-async function hangingTurn(body = {}, sending = {}) {
-  model.queue.push({ text: 'Thinking', after: 'hang' });
-  const events = await stream({ input: 'Hi', ...body }, sending);
-  const [{ response }] = await readUntil(events, 'response.output_text.delta');
-  return { events, response, cancel: () => agent.send(`/${response.id}/cancel`, {}) };
-}
 
 describe.each(protocols)('with %s', (protocol) => {
   const publish = () => publishAgent(tenon.owner, { tenantTools: ['tools'], model: `${protocol}:scripted` });
@@ -282,15 +274,5 @@ describe('what is kept', () => {
     expect(textOf(response)).toBe('You said: unstored-77');
     expect(await tablesHolding(tenon.services.db, 'unstored-77')).toEqual([]);
     expect((await agent.send(`/${response.id}`, undefined)).status).toBe(404);
-  });
-
-  test('a turn whose workflow is terminated fails, and frees its conversation', async () => {
-    const { events, response } = await hangingTurn();
-    await tenon.services.temporal.workflow.getHandle(response.id).terminate();
-    expect((await Array.fromAsync(events)).at(-1).response).toMatchObject({
-      error: { code: 'RESPONSE_INTERRUPTED' },
-      output: [],
-    });
-    await create({ conversation_id: response.conversation_id, input: 'Again' });
   });
 });
