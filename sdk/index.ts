@@ -7,6 +7,7 @@ export type { OperationName, Output, Request } from './contracts/operations.ts';
 export type { Artifact, Resource } from './contracts/artifact.ts';
 export type { Contract } from './contracts/extension.ts';
 export type { JsonSchema } from './contracts/json-schema.ts';
+export type { HttpRequest } from './contracts/http-request.ts';
 export type { ErrorDetails, ExecutionError, ExecutionResult, HttpFailure } from './contracts/execution.ts';
 export { mountAgent } from './widget/mount-agent.ts';
 export type { AgentWidget, AuthorizationProvider, MountAgentOptions } from './widget/options.ts';

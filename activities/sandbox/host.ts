@@ -45,12 +45,14 @@ export class Host {
     child.on('error', (error) => (this.complaint = error.message));
     child.on('message', (reports: Report[]) => {
       this.#beatsLeft = BEATS_UNTIL_HUNG;
+      // One that got past a kill in its first instant.
+      if (!this.alive) return this.send({ type: 'exit' });
       started.resolve();
       this.#retiring ||= reports.some(({ stuck }) => stuck);
       for (const report of reports) this.runs.get(report.runId)?.report(report);
       if (this.#retiring && this.runs.size === 0) void this.close();
     });
-    const watchdog = setInterval(() => --this.#beatsLeft < 0 && child.kill('SIGKILL'), HEARTBEAT_MS);
+    const watchdog = setInterval(() => --this.#beatsLeft < 0 && this.#kill(), HEARTBEAT_MS);
     this.exited = new Promise((resolve) => {
       child.on('close', (code, signal) => {
         const facts = { code, signal, hung: this.#beatsLeft < 0, runs: this.runs.size };
@@ -74,7 +76,13 @@ export class Host {
 
   close(): Promise<void> {
     this.alive = false;
-    this.#child.kill('SIGKILL');
+    this.#kill();
     return this.exited;
+  }
+
+  /** The whole group: a bubblewrap that is killed while it sets up leaves its child waiting for ever. */
+  #kill(): void {
+    const { pid, exitCode, signalCode } = this.#child;
+    if (pid !== undefined && exitCode === null && signalCode === null) process.kill(-pid, 'SIGKILL');
   }
 }

@@ -4,7 +4,7 @@ import type { LogLine } from '../../sdk/contracts/execution.ts';
  * A run is a series of steps. The parent sends one event, the host runs the code until it has nothing
  * left to do, and answers with one report. Timers, deadlines and the network all stay in the parent.
  */
-export type HostCommand = StartCommand | ResumeCommand | { type: 'stop'; runId: number };
+export type HostCommand = StartCommand | ResumeCommand | { type: 'stop'; runId: number } | { type: 'exit' };
 
 export interface StartCommand {
   type: 'start';
@@ -70,7 +70,7 @@ export interface Effects {
 
 export interface Report extends Effects {
   runId: number;
-  /** The run's CPU time so far, less its allowance for the data that it was handed. */
+  /** The run's CPU time so far, less what the data that it was handed usually takes. */
   cpuMs: number;
   needsCode?: boolean;
   /** The run's isolate could not be stopped, so the host must take no new runs. */

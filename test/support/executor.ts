@@ -84,5 +84,3 @@ export async function startExecutor() {
     },
   };
 }
-
-export type TestExecutor = Awaited<ReturnType<typeof startExecutor>>;

@@ -4,7 +4,10 @@ import { CpuMeter } from './cpu-meter.ts';
 import { guardAgainstRunaway } from './last-resort.ts';
 
 /** Reading and writing JSON is Tenon's work as much as the code's, so data brings CPU time with it. */
-const ALLOWANCE_MS_PER_CHARACTER = 50 / (1024 * 1024);
+const ALLOWANCE_MS_PER_CHARACTER = 100 / (1024 * 1024);
+
+/** The allowance is generous. This is nearer to what the work takes, and all that fairness overlooks. */
+const USUAL_SHARE_OF_ALLOWANCE = 0.25;
 const LONGEST_TEXT = 20_000;
 
 /** V8 cannot interrupt every built-in, and a thread that is inside one can be ended only with its process. */
@@ -42,7 +45,7 @@ export class HostedRun {
   }
 
   get cpuMs(): number {
-    return Math.max(0, this.#meter.usedMs - this.#allowanceMs);
+    return Math.max(0, this.#meter.usedMs - this.#allowanceMs * USUAL_SHARE_OF_ALLOWANCE);
   }
 
   step(command: StartCommand | ResumeCommand): Promise<Effects> {

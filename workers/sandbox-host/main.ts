@@ -8,6 +8,7 @@ const runs = new Map<number, HostedRun>();
 const sendReport = batched<Report>((reports) => process.send!(reports));
 
 function obey(command: HostCommand): void {
+  if (command.type === 'exit') return die();
   const { runId } = command;
   if (command.type === 'stop') {
     // Nobody waits for this run's report any more, but one that says `stuck` still retires the host.

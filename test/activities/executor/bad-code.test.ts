@@ -36,7 +36,7 @@ describe('limits', () => {
     ['a backtracking pattern', `/(a+)+b/.test('a'.repeat(60))`, 'CPU_LIMIT'],
     ['a loop in toJSON', 'return { toJSON() { for (;;); } }', 'CPU_LIMIT'],
     ['a loop in a thrown value', 'throw { get message() { for (;;); } }', 'CPU_LIMIT'],
-    ['endless recursion', '(function deeper() { deeper() })()', 'IMPLEMENTATION_ERROR'],
+    ['endless recursion', '(function deeper() { deeper() })()', 'IMPLEMENTATION_ERROR', { cpuMs: 5000 }],
     ['a promise that never settles', `await ${read}; await new Promise(() => {})`, 'TIMEOUT'],
     [
       'a timer past the deadline',

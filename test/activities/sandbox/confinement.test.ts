@@ -4,9 +4,11 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
-import { confinedNode } from '../../../activities/sandbox/host-command.ts';
+import { confinedNode, hostCommand } from '../../../activities/sandbox/host-command.ts';
+import { Host } from '../../../activities/sandbox/host.ts';
 import { Sandbox } from '../../../activities/sandbox/sandbox.ts';
 import { readSettings } from '../../../infra/config.ts';
 import { chooseConfinement } from '../../../infra/confinement.ts';
@@ -67,6 +69,18 @@ describe.runIf(process.platform === 'linux')('on Linux', () => {
       args: ['--print', `JSON.stringify(fs.readdirSync('${folder}', { recursive: true }))`],
     };
     expect(await output((await choose({})).confine(command, { readable: [folder] }))).toEqual(['data']);
+  });
+
+  test('a host that is closed while it starts leaves nothing behind', async () => {
+    const command = hostCommand(await choose({}), 0);
+    // `close` resolves only when no process holds the host's pipes any more.
+    const closeAfter = async (delay) => {
+      const host = new Host(command, log);
+      await setTimeout(delay);
+      await host.close();
+      return host.alive;
+    };
+    for (const delay of [0, 1, 2, 3, 4, 6, 8, 12]) expect(await closeAfter(delay)).toBe(false);
   });
 
   test('the real host has its own namespaces, no capabilities and none of the environment', async () => {
