@@ -46,6 +46,8 @@ const settings = z.object({
   TENON_MODEL: z.string().optional(),
   TENON_PLANNER_MODEL: z.string().optional(),
   TENON_REVIEWER_MODEL: z.string().optional(),
+  TENON_GENERATION_TIME_FACTOR: z.coerce.number().positive().max(30).default(1),
+  TENON_CHROMIUM: z.string().default('chromium'),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_BASE_URL: httpUrl.optional(),
   ANTHROPIC_API_KEY: z.string().optional(),

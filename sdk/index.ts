@@ -51,3 +51,5 @@ export type { ApplicationDeclaration } from './application/applications.ts';
 export { createToolHandler, type ToolHandler, type ToolHandlerOptions } from './application/handler.ts';
 export { tool, type ConfiguredTool, type ToolCall, type ToolContext } from './application/tool.ts';
 export type { AgentDeclaration, Applied, Change, DeclaredState } from './apply.ts';
+export type { TurnOptions } from './session.ts';
+export type { DocumentationSource, GenerationProgress, GenerationTurn } from './contracts/generation.ts';

@@ -6,6 +6,8 @@ import { takeStep } from '../activities/conversations/step.ts';
 import { callTool } from '../activities/conversations/tool-calls.ts';
 import { stopApplicationCall } from '../activities/applications/calls.ts';
 import { awaitApplicationFinish, sendApplicationCall } from '../activities/applications/send.ts';
+import { generationActivities } from '../activities/generation/activities.ts';
+import { generationSweep } from '../activities/generation/finish-turn.ts';
 import { jobSweep } from '../activities/implementations/jobs.ts';
 import { publishIfTested, waitForTests } from '../activities/implementations/publish.ts';
 import { closeSetupLink, setupLinkSweep } from '../activities/implementations/setup-links.ts';
@@ -15,6 +17,7 @@ export type Activity = (services: Services, ...args: never[]) => Promise<unknown
 
 /** Every activity, by the name that workflows call it by. */
 export const activities: Record<string, Activity> = {
+  ...generationActivities,
   closeSetupLink,
   runTest,
   waitForTests,
@@ -28,4 +31,4 @@ export const activities: Record<string, Activity> = {
 };
 
 /** Every kind of row that a workflow must close. */
-export const sweeps: Sweep<Services>[] = [jobSweep, setupLinkSweep, turnSweep];
+export const sweeps: Sweep<Services>[] = [generationSweep, jobSweep, setupLinkSweep, turnSweep];

@@ -1,4 +1,5 @@
 // Every workflow. Its exported name is its type in Temporal.
 export { publishDraft, setupLink, testDraft } from './drafts.ts';
+export { generationTurn } from './generation.ts';
 export { responseTurn } from './response-turn.ts';
 export { applicationCall } from './application-call.ts';

@@ -46,23 +46,8 @@ declare module '../../infra/database/database.ts' {
       startedAt: Generated<Date>;
       endedAt: Date | null;
     };
-    authoringSessions: {
-      id: string;
-      accountId: string;
-      tenantId: string | null;
-      extensionKey: string;
-      mode: 'hosted' | 'external';
-      revision: Generated<number>;
-      implementationId: string | null;
-      messages: Generated<string>;
-      documentation: string;
-      validation: string | null;
-      createdAt: Generated<Date>;
-      updatedAt: Generated<Date>;
-    };
   }
 }
 
 export type Implementation = Selectable<Tables['implementations']>;
 export type DraftJob = Selectable<Tables['draftJobs']>;
-export type SessionRow = Selectable<Tables['authoringSessions']>;

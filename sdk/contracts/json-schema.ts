@@ -58,6 +58,8 @@ const schemaNode = z
   })
   .partial();
 
+export const schemaKeywords = Object.keys(schemaNode.shape);
+
 /** Keywords that a schema with no `type` may have. */
 const TYPELESS = new Set(['anyOf', 'title', 'description', 'default']);
 

@@ -70,21 +70,3 @@ create table draft_jobs (
 );
 create index on draft_jobs (implementation_id, revision, resource, position);
 create index on draft_jobs (started_at) where ended_at is null;
-
-create table authoring_sessions (
-  id text collate "C" primary key,
-  account_id text collate "C" not null references accounts on delete cascade,
-  tenant_id text collate "C",
-  extension_key text collate "C" not null,
-  mode text not null,
-  revision integer not null default 0,
-  implementation_id text collate "C" references implementations on delete set null,
-  messages text not null default '[]',
-  documentation text not null,
-  validation text,
-  created_at timestamptz not null default now(),
-  updated_at timestamptz not null default now(),
-  foreign key (account_id, tenant_id) references tenants on delete cascade
-);
-create index on authoring_sessions (account_id, tenant_id);
-create index on authoring_sessions (implementation_id);

@@ -14,7 +14,7 @@ const source = {
   url: z.string().trim().max(2000).optional(),
 };
 
-const authOptions = z.strictObject({
+export const authOptions = z.strictObject({
   /** The security scheme to use where an operation takes several. */
   scheme: z.string().optional(),
   /** How an OAuth token is got. `token` is pasted; `delegated` is the signed-in user's, for any bearer scheme. */
