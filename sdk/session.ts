@@ -27,14 +27,29 @@ export class Session {
    * Adds the user's next message. A hosted session then generates a draft: check `validation.valid` in the result.
    * A provider's failure, a conflict or a cancel throws, and leaves the session and its draft as they were.
    */
-  async prompt(message: string, { documentation, ...options }: TurnOptions & { documentation?: string[] } = {}): Promise<SessionState> {
-    this.state = await this.#connection.request('authoring/prompt', { ...this.#turnInput(), message, documentation }, options);
+  async prompt(
+    message: string,
+    { documentation, ...options }: TurnOptions & { documentation?: string[] } = {},
+  ): Promise<SessionState> {
+    this.state = await this.#connection.request(
+      'authoring/prompt',
+      { ...this.#turnInput(), message, documentation },
+      options,
+    );
     return this.wait(options);
   }
 
   /** Gives the redacted failures of the draft's tests, or of one resource's, to the next turn. */
-  async fix({ resource, message, ...options }: TurnOptions & { resource?: string; message?: string } = {}): Promise<SessionState> {
-    this.state = await this.#connection.request('authoring/fix', { ...this.#turnInput(), resource, message }, options);
+  async fix({
+    resource,
+    message,
+    ...options
+  }: TurnOptions & { resource?: string; message?: string } = {}): Promise<SessionState> {
+    this.state = await this.#connection.request(
+      'authoring/fix',
+      { ...this.#turnInput(), resource, message },
+      options,
+    );
     return this.wait(options);
   }
 
@@ -42,11 +57,15 @@ export class Session {
   async wait({ onProgress, ...options }: TurnOptions = {}): Promise<SessionState> {
     let { turn } = this.state;
     if (!turn) return this.state;
-    for (let after = 0; ; ) {
+    for (let after = 0; ;) {
       for (const progress of turn.progress.slice(after)) onProgress?.(progress);
       after = turn.progress.length;
       if (turn.status !== 'running') break;
-      turn = await this.#connection.request('authoring/progress', { sessionId: this.id, turnId: turn.id, after }, options);
+      turn = await this.#connection.request(
+        'authoring/progress',
+        { sessionId: this.id, turnId: turn.id, after },
+        options,
+      );
     }
     await this.refresh(options);
     if (!turn.error) return this.state;

@@ -1,4 +1,9 @@
-import { ActivityFailure, ApplicationFailure, CancellationScope, proxyActivities } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  proxyActivities,
+} from '@temporalio/workflow';
 import type { Proxied } from '../activities/activity.ts';
 import type { generationActivities } from '../activities/generation/activities.ts';
 

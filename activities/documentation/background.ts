@@ -10,4 +10,7 @@ export const readPage = inBackground<typeof Pages.readPage>(beside('read-page'),
 export const readPasted = inBackground<typeof Pasted.readPasted>(beside('pasted'), 'readPasted');
 export const listSections = inBackground<typeof Material.listSections>(beside('material'), 'listSections');
 export const readSections = inBackground<typeof Material.readSections>(beside('material'), 'readSections');
-export const importOperations = inBackground<typeof Material.importOperations>(beside('material'), 'importOperations');
+export const importOperations = inBackground<typeof Material.importOperations>(
+  beside('material'),
+  'importOperations',
+);

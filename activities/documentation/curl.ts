@@ -1,8 +1,10 @@
 import { parse } from 'shell-quote';
 
 /** From `curl` to the end of its line, across quotes and the line continuations of sh, cmd and PowerShell. */
-const COMMAND = /\bcurl(?:\.exe)?[ \t]+(?=["'\\^`-]|https?:)(?:[\\^`][ \t]*\r?\n|\\.|'[^']{0,20000}'|"(?:\\[^]|[^"\\]){0,20000}"|[^\n`]){1,20000}/g;
-const SECRET_NAME = /auth(?!ors?(?:\b|_))|api[-_]?key|^key$|secret|passw|cookie|session|signature|(?<!page|next|continuation|sync)(?<!(?:page|next)[-_])token/i;
+const COMMAND =
+  /\bcurl(?:\.exe)?[ \t]+(?=["'\\^`-]|https?:)(?:[\\^`][ \t]*\r?\n|\\.|'[^']{0,20000}'|"(?:\\[^]|[^"\\]){0,20000}"|[^\n`]){1,20000}/g;
+const SECRET_NAME =
+  /auth(?!ors?(?:\b|_))|api[-_]?key|^key$|secret|passw|cookie|session|signature|(?<!page|next|continuation|sync)(?<!(?:page|next)[-_])token/i;
 const STAND_IN = /[<{[$…]|[Yy]our|[Ee]xample|xxx|\.{3}|^[A-Z_:]+$/;
 const MASK = '[credential]';
 
@@ -16,15 +18,32 @@ const valueOptions: Record<string, string[]> = {
   cookie: ['-b', '--cookie'],
   bearer: ['--oauth2-bearer'],
   url: ['--url'],
-  other: ['-A', '--user-agent', '-e', '--referer', '-o', '--output', '-m', '--max-time', '-x', '--proxy', '--aws-sigv4'],
+  other: [
+    '-A',
+    '--user-agent',
+    '-e',
+    '--referer',
+    '-o',
+    '--output',
+    '-m',
+    '--max-time',
+    '-x',
+    '--proxy',
+    '--aws-sigv4',
+  ],
 };
-const kinds = new Map(Object.entries(valueOptions).flatMap(([kind, names]) => names.map((name) => [name, kind])));
+const kinds = new Map(
+  Object.entries(valueOptions).flatMap(([kind, names]) => names.map((name) => [name, kind])),
+);
 
 type Options = (kind: string) => string[];
 
 /** Splits a command into its options. Variables stay as they are written, and nothing is run. */
 function readOptions(command: string): Options {
-  const line = command.replaceAll(/[\\^`][ \t]*\r?\n/g, ' ').replaceAll(/[‘’]/g, "'").replaceAll(/[“”]/g, '"');
+  const line = command
+    .replaceAll(/[\\^`][ \t]*\r?\n/g, ' ')
+    .replaceAll(/[‘’]/g, "'")
+    .replaceAll(/[“”]/g, '"');
   const words = parse(line, (name) => `$${name}`)
     .slice(1)
     .flatMap((word) => (typeof word === 'string' ? word : 'pattern' in word ? word.pattern : []))
@@ -71,25 +90,38 @@ function secretsOf(options: Options): string[] {
 /** A command copied from a terminal or a browser holds live credentials, in no format that could be recognised. */
 export function maskCurlCredentials(text: string): string {
   return text.replace(COMMAND, (command) => {
-    const secrets = commandsIn(command).flatMap(secretsOf).toSorted((left, right) => right.length - left.length);
+    const secrets = commandsIn(command)
+      .flatMap(secretsOf)
+      .toSorted((left, right) => right.length - left.length);
     return secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), command);
   });
 }
 
 function describe(options: Options): string {
-  const [data, json, form, flags] = [options('data').join('&'), options('json').join(''), options('form'), options('flag')];
+  const [data, json, form, flags] = [
+    options('data').join('&'),
+    options('json').join(''),
+    options('form'),
+    options('flag'),
+  ];
   const inQuery = flags.includes('-G') || flags.includes('--get');
   const body = inQuery ? '' : json || data || form.join('\n');
   const url = options('url')[0]!;
   const headers = options('header');
-  const usualType = json ? 'application/json' : data ? 'application/x-www-form-urlencoded' : 'multipart/form-data';
+  const usualType = json
+    ? 'application/json'
+    : data
+      ? 'application/x-www-form-urlencoded'
+      : 'multipart/form-data';
   return [
     `${options('method')[0] ?? (body ? 'POST' : 'GET')} ${url}${inQuery && data ? (url.includes('?') ? '&' : '?') + data : ''}`,
     ...headers,
     ...options('user').map((user) => `Authorization: Basic (HTTP Basic of ${user})`),
     ...options('bearer').map((token) => `Authorization: Bearer ${token}`),
     ...options('cookie').map((cookie) => `Cookie: ${cookie}`),
-    ...(body && !headers.some((header) => /^content-type:/i.test(header)) ? [`Content-Type: ${usualType}`] : []),
+    ...(body && !headers.some((header) => /^content-type:/i.test(header))
+      ? [`Content-Type: ${usualType}`]
+      : []),
     ...(body ? ['', body] : []),
   ].join('\n');
 }

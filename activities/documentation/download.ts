@@ -28,9 +28,11 @@ export async function follow(
   const signal = AbortSignal.any([outer, AbortSignal.timeout(REQUEST_MS)]);
   let url = start;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    const reply = await client.request({ url, headers: { accept }, signal, maxBytes }).catch((error: unknown) => {
-      throw error instanceof EgressError ? new TenonError(codes[error.reason], error.message) : error;
-    });
+    const reply = await client
+      .request({ url, headers: { accept }, signal, maxBytes })
+      .catch((error: unknown) => {
+        throw error instanceof EgressError ? new TenonError(codes[error.reason], error.message) : error;
+      });
     const { location } = reply.headers;
     if (!location || reply.status < 300 || reply.status >= 400) return { ...reply, url };
     url = URL.parse(location, url)?.href ?? location;

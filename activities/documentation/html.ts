@@ -4,7 +4,8 @@ import { TenonError } from '../../sdk/contracts/error.ts';
 import { isDescriptionUrl, resolveUrls, urlsInScript } from './description-urls.ts';
 import type { Link, Page } from './types.ts';
 
-const FURNITURE = 'script, style, noscript, template, svg, img, iframe, nav, footer, button, [role=navigation]';
+const FURNITURE =
+  'script, style, noscript, template, svg, img, iframe, nav, footer, button, [role=navigation]';
 const LINE_NUMBERS = '.linenos, .lineno, .line-number, .linenumber, .gutter';
 const VIEWER_ATTRIBUTES = [
   ['[spec-url]', 'spec-url'],
@@ -50,7 +51,8 @@ const markdown = new TurndownService({ headingStyle: 'atx', bulletListMarker: '-
   .addRule('caption', { filter: 'caption', replacement: () => '' })
   .addRule('table', {
     filter: 'table',
-    replacement: (content, node) => `\n\n${node.querySelector('caption')?.textContent ?? ''}${table(content)}`,
+    replacement: (content, node) =>
+      `\n\n${node.querySelector('caption')?.textContent ?? ''}${table(content)}`,
   })
   // A link's address inside a sentence would spoil a quote of that sentence.
   .addRule('plain', { filter: ['a', 'em', 'i', 'strong', 'b'], replacement: (content) => content });
@@ -75,9 +77,13 @@ function linksOf(document: Document, base: string): Link[] {
 function viewerUrls(document: Document): string[] {
   const scripts = all(document, 'script');
   return [
-    ...VIEWER_ATTRIBUTES.flatMap(([selector, name]) => all(document, selector).map((element) => element.getAttribute(name)!)),
+    ...VIEWER_ATTRIBUTES.flatMap(([selector, name]) =>
+      all(document, selector).map((element) => element.getAttribute(name)!),
+    ),
     ...scripts.flatMap((script) => urlsInScript(script.textContent)),
-    ...scripts.map((script) => script.getAttribute('src') ?? '').filter((source) => /swagger-(?:initializer|config)/.test(source)),
+    ...scripts
+      .map((script) => script.getAttribute('src') ?? '')
+      .filter((source) => /swagger-(?:initializer|config)/.test(source)),
   ];
 }
 
@@ -88,7 +94,10 @@ export function readHtml(html: string, url: string): Page & { embedded?: string 
   const links = linksOf(document, base);
   const found = {
     links,
-    descriptionUrls: [...resolveUrls(viewerUrls(document), base), ...links.map((link) => link.url).filter(isDescriptionUrl)],
+    descriptionUrls: [
+      ...resolveUrls(viewerUrls(document), base),
+      ...links.map((link) => link.url).filter(isDescriptionUrl),
+    ],
     hasScripts: all(document, 'script').length > 0,
     embedded: document.querySelector('script#api-reference')?.textContent.trim() || undefined,
   };

@@ -6,8 +6,10 @@ const CODE = /```[^]*?(?:```|$)|`[^`\n]*`/g;
 const ADDRESS = /https?:\/\/[^\s<>"'`\u200e\u200f\u202a-\u202e]+/g;
 const AFTER_METHOD = /\b(?:GET|HEAD|POST|PUT|PATCH|DELETE)\s+(?:to\s+)?$/;
 const AFTER_ENDPOINT_LABEL = /\b(?:base(?: url)?|endpoint|host|server|token url)\b(?: is)?:?\s*$/i;
-const AFTER_DOCUMENTATION_WORD = /(?:\b(?:docs?|documentation|documented|reference|openapi|swagger|spec|specification|guide|manual)\b|תיעוד|דוקומנטציה)[^.\n]{0,40}\s*$/i;
-const DOCUMENTATION_ADDRESS = /\/\/(?:docs?|developers?|apidocs?)\.|\/(?:api-?)?(?:docs?|documentation|reference|redoc)\b|openapi|swagger|llms(?:-full)?\.txt|\.pdf$/i;
+const AFTER_DOCUMENTATION_WORD =
+  /(?:\b(?:docs?|documentation|documented|reference|openapi|swagger|spec|specification|guide|manual)\b|תיעוד|דוקומנטציה)[^.\n]{0,40}\s*$/i;
+const DOCUMENTATION_ADDRESS =
+  /\/\/(?:docs?|developers?|apidocs?)\.|\/(?:api-?)?(?:docs?|documentation|reference|redoc)\b|openapi|swagger|llms(?:-full)?\.txt|\.pdf$/i;
 
 /** Leaves off the punctuation of the sentence or Markdown around an address. */
 function trimAddress(address: string): string {
@@ -18,7 +20,12 @@ function trimAddress(address: string): string {
 
 function isDocumentationLink(url: string, before: string, isAlone: boolean): boolean {
   if (url.includes('{') || AFTER_METHOD.test(before) || AFTER_ENDPOINT_LABEL.test(before)) return false;
-  return isAlone || before.endsWith('](') || AFTER_DOCUMENTATION_WORD.test(before) || DOCUMENTATION_ADDRESS.test(url);
+  return (
+    isAlone ||
+    before.endsWith('](') ||
+    AFTER_DOCUMENTATION_WORD.test(before) ||
+    DOCUMENTATION_ADDRESS.test(url)
+  );
 }
 
 /**
@@ -32,7 +39,9 @@ export function findLinks(text: string, kind: 'message' | 'documentation'): stri
   const links = Array.from(prose.matchAll(ADDRESS)).flatMap(({ 0: address, index }) => {
     const url = trimAddress(address.split('](')[0]!);
     const before = prose.slice(Math.max(index - 100, 0), index);
-    const isOwnLine = /(?:^|\n)\s*$/.test(before) && /^\s*(?:\n|$)/.test(prose.slice(index + address.length, index + address.length + 100));
+    const isOwnLine =
+      /(?:^|\n)\s*$/.test(before) &&
+      /^\s*(?:\n|$)/.test(prose.slice(index + address.length, index + address.length + 100));
     const isAlone = isOnlyLinks || (kind === 'message' && isOwnLine);
     return URL.canParse(url) && isDocumentationLink(url, before, isAlone) ? [url] : [];
   });

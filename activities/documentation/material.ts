@@ -39,11 +39,13 @@ export function listSections(documents: Document[]): string[] {
     const description = asDescription(text, url);
     if (description) {
       return listOperations(description).map(
-        (operation) => `${index}:${operation.id} ${operation.method} ${operation.path} ${titleOf(operation).slice(0, 80)}`,
+        (operation) =>
+          `${index}:${operation.id} ${operation.method} ${operation.path} ${titleOf(operation).slice(0, 80)}`,
       );
     }
     return splitSections(text).map(
-      ({ title, text: body }, position) => `${index}:${position} ${title.slice(0, 120)} | ${body.slice(0, 160).replaceAll(/\s+/g, ' ')}`,
+      ({ title, text: body }, position) =>
+        `${index}:${position} ${title.slice(0, 120)} | ${body.slice(0, 160).replaceAll(/\s+/g, ' ')}`,
     );
   });
 }
@@ -51,7 +53,11 @@ export function listSections(documents: Document[]): string[] {
 function describeImport(description: Description, operations: ApiOperation[]): string {
   const convert = (baseUrl?: string): string => {
     const ids = operations.map(({ id }) => id);
-    const { artifact, skipped } = convertDescription(description, { extensionKey: 'preview', operations: ids, baseUrl });
+    const { artifact, skipped } = convertDescription(description, {
+      extensionKey: 'preview',
+      operations: ids,
+      baseUrl,
+    });
     const { network, setupSchema, tokenExchanges, oauth, resources } = artifact;
     const inputs = resources.map(({ key, inputSchema }) => stringifyJson({ operation: key, inputSchema }));
     return [stringifyJson({ network, setupSchema, tokenExchanges, oauth, skipped }), ...inputs].join('\n');
@@ -70,19 +76,36 @@ function readOne({ text, url }: Document, isChosen?: (id: string | number) => bo
   const isKept = (id: string | number, isAboutSignIn: boolean): boolean =>
     !isChosen || isChosen(id) || (isAboutSignIn && ++signInParts <= MAX_SIGN_IN_PARTS);
   if (description) {
-    const operations = listOperations(description).filter(({ id, path }) => isKept(id, SIGN_IN_PATH.test(path)));
-    return { url, text: excerptOf(description, operations), imported: describeImport(description, operations) };
+    const operations = listOperations(description).filter(({ id, path }) =>
+      isKept(id, SIGN_IN_PATH.test(path)),
+    );
+    return {
+      url,
+      text: excerptOf(description, operations),
+      imported: describeImport(description, operations),
+    };
   }
   const kept = splitSections(text)
-    .map((section, position) => (position === 0 || isKept(position, ABOUT_SIGN_IN.test(section.title)) ? section.text : '\0'))
+    .map((section, position) =>
+      position === 0 || isKept(position, ABOUT_SIGN_IN.test(section.title)) ? section.text : '\0',
+    )
     .join('')
     .replaceAll(/\0+/g, '\n[…]\n');
   const requests = describeCurlCommands(kept).slice(0, 20);
-  return { url, text: [kept, ...requests.map((request) => `A curl command above sends:\n${request}`)].join('\n\n') };
+  return {
+    url,
+    text: [kept, ...requests.map((request) => `A curl command above sends:\n${request}`)].join('\n\n'),
+  };
 }
 
 /** `selected` holds ids from `listSections`. What explains signing in is kept whether or not it was selected. */
-export function readSections({ documents, selected }: { documents: Document[]; selected?: string[] }): Reading[] {
+export function readSections({
+  documents,
+  selected,
+}: {
+  documents: Document[];
+  selected?: string[];
+}): Reading[] {
   const chosen = new Set(selected);
   return documents.map((document, index) => {
     const isWhole = !selected || document.text.length <= SHORT_DOCUMENT;
@@ -90,7 +113,11 @@ export function readSections({ documents, selected }: { documents: Document[]; s
   });
 }
 
-export function importOperations({ text, url, ...options }: Document & ConvertOptions): Omit<Conversion, 'tools'> {
+export function importOperations({
+  text,
+  url,
+  ...options
+}: Document & ConvertOptions): Omit<Conversion, 'tools'> {
   const description = asDescription(text, url);
   if (!description) throw new TenonError('INVALID_DESCRIPTION', 'That document is not an OpenAPI file.');
   const { artifact, skipped, notes } = convertDescription(description, options);

@@ -7,7 +7,8 @@ const TOPICS: [RegExp, number][] = [
 ];
 
 /** Pages that do something when they are visited, or that are not documentation. */
-const AVOIDED = /log[-_]?(?:in|out)|sign[-_]?(?:in|out|up)|\/authorize\b|unsubscribe|\.(?:zip|gz|png|jpe?g|svg|mp4)$/i;
+const AVOIDED =
+  /log[-_]?(?:in|out)|sign[-_]?(?:in|out|up)|\/authorize\b|unsubscribe|\.(?:zip|gz|png|jpe?g|svg|mp4)$/i;
 
 /** The pages of the same site that most likely explain authentication, or what the user asked for. */
 export function nearbyUrls(links: Link[], pageUrl: string, request: string): string[] {

@@ -27,7 +27,10 @@ export function asDescription(text: string, url?: string): Description | undefin
     description = readDescription(text, url);
   } catch (error) {
     if (!(error instanceof TenonError)) throw error;
-    throw new TenonError(error.code === 'LIMIT_EXCEEDED' ? 'DOCUMENTATION_LIMIT' : 'DOCUMENTATION_FORMAT', error.message);
+    throw new TenonError(
+      error.code === 'LIMIT_EXCEEDED' ? 'DOCUMENTATION_LIMIT' : 'DOCUMENTATION_FORMAT',
+      error.message,
+    );
   }
   const reference = externalReference(description.root);
   if (!reference) return description;

@@ -35,7 +35,12 @@ function referencedLines(description: Description, values: unknown): string[] {
 /** These operations with all that bears on them: servers, security, their paths' parameters and referenced schemas. */
 export function excerptOf(description: Description, operations: ApiOperation[]): string {
   const { info, servers, security, components } = description.root;
-  const general = { info, servers, security, securitySchemes: isNode(components) ? components.securitySchemes : undefined };
+  const general = {
+    info,
+    servers,
+    security,
+    securitySchemes: isNode(components) ? components.securitySchemes : undefined,
+  };
   const definitions = operations.map(({ node, pathItem }) => ({
     servers: pathItem.servers,
     pathParameters: pathItem.parameters,
@@ -43,7 +48,10 @@ export function excerptOf(description: Description, operations: ApiOperation[]):
   }));
   return [
     stringifyJson(general),
-    ...operations.map(({ id, method, path }, index) => `Operation ${id}: ${method} ${path} ${stringifyJson(definitions[index])}`),
+    ...operations.map(
+      ({ id, method, path }, index) =>
+        `Operation ${id}: ${method} ${path} ${stringifyJson(definitions[index])}`,
+    ),
     ...referencedLines(description, [general, definitions]),
   ].join('\n\n');
 }

@@ -30,11 +30,14 @@ async function pdfText(bytes: Uint8Array): Promise<string> {
 }
 
 function readText(text: string, url: string): Page {
-  const links = Array.from(text.matchAll(/\[([^[\]]{1,200})\]\(([^()\s]{1,2000})\)/g)).flatMap(([, label, target]) =>
-    resolveUrls([target!], url).map((resolved) => ({ url: resolved, label: label! })),
+  const links = Array.from(text.matchAll(/\[([^[\]]{1,200})\]\(([^()\s]{1,2000})\)/g)).flatMap(
+    ([, label, target]) => resolveUrls([target!], url).map((resolved) => ({ url: resolved, label: label! })),
   );
   // A viewer's script names addresses relative to its page, which is usually beside it.
-  const descriptionUrls = [...resolveUrls(urlsInScript(text), url), ...links.map((link) => link.url).filter(isDescriptionUrl)];
+  const descriptionUrls = [
+    ...resolveUrls(urlsInScript(text), url),
+    ...links.map((link) => link.url).filter(isDescriptionUrl),
+  ];
   return { url, format: 'text', text: text.trim(), links, descriptionUrls, hasScripts: false };
 }
 
@@ -46,7 +49,10 @@ async function interpret({ url, headers, body }: Download): Promise<Page> {
   }
   const text = TEXT_TYPE.test(type) ? responseText({ headers, body: bytes }) : undefined;
   if (text === undefined || text.includes('\0')) {
-    throw new TenonError('DOCUMENTATION_FORMAT', `The link leads to ${type || 'a binary file'}, which is not text, HTML, PDF or OpenAPI.`);
+    throw new TenonError(
+      'DOCUMENTATION_FORMAT',
+      `The link leads to ${type || 'a binary file'}, which is not text, HTML, PDF or OpenAPI.`,
+    );
   }
   if (asDescription(text)) return { url, format: 'openapi', text, ...nowhere };
   if (bytes.length > MAX_PAGE_BYTES) {

@@ -15,7 +15,14 @@ const MAX_BROWSERS = 2;
 const NEEDED = new Set(['document', 'script', 'xhr', 'fetch']);
 
 /** What Debian's launcher script and the browser itself read. */
-const BROWSER_FILES = ['/bin', '/usr/bin', '/usr/share', '/etc/chromium.d', '/etc/fonts', '/etc/alternatives'];
+const BROWSER_FILES = [
+  '/bin',
+  '/usr/bin',
+  '/usr/share',
+  '/etc/chromium.d',
+  '/etc/fonts',
+  '/etc/alternatives',
+];
 
 const FLAGS = [
   '--headless',
@@ -65,21 +72,38 @@ async function launch({ settings, confinement }: DocumentationServices): Promise
 }
 
 /** Answers the page's requests through the egress client: reads only, without cookies, and within a budget. */
-function createRelay({ egress }: DocumentationServices, signal: AbortSignal, descriptionUrls: string[]): (route: Route) => Promise<void> {
+function createRelay(
+  { egress }: DocumentationServices,
+  signal: AbortSignal,
+  descriptionUrls: string[],
+): (route: Route) => Promise<void> {
   let [requests, bytes] = [0, 0];
   async function relay(route: Route): Promise<void> {
     const request = route.request();
     const isNeeded = request.method() === 'GET' && NEEDED.has(request.resourceType());
     if (!isNeeded || ++requests > MAX_REQUESTS || bytes > MAX_BYTES) return route.abort();
-    const { status, headers, body, url } = await follow(egress.tenant, request.url(), signal, { accept: request.headers().accept });
+    const { status, headers, body, url } = await follow(egress.tenant, request.url(), signal, {
+      accept: request.headers().accept,
+    });
     bytes += body.length;
-    if (isDescriptionUrl(url) || /["\n]?(?:openapi|swagger)"?\s*:/.test(body.subarray(0, 200).toString())) descriptionUrls.push(url);
-    await route.fulfill({ status, body, contentType: headers['content-type'], headers: { 'access-control-allow-origin': '*' } });
+    if (isDescriptionUrl(url) || /["\n]?(?:openapi|swagger)"?\s*:/.test(body.subarray(0, 200).toString()))
+      descriptionUrls.push(url);
+    await route.fulfill({
+      status,
+      body,
+      contentType: headers['content-type'],
+      headers: { 'access-control-allow-origin': '*' },
+    });
   }
   return (route) => relay(route).catch(() => route.abort().catch(() => {}));
 }
 
-async function load(browser: Browser, services: DocumentationServices, url: string, signal: AbortSignal): Promise<Rendering> {
+async function load(
+  browser: Browser,
+  services: DocumentationServices,
+  url: string,
+  signal: AbortSignal,
+): Promise<Rendering> {
   const descriptionUrls: string[] = [];
   const context = await browser.newContext({ serviceWorkers: 'block', acceptDownloads: false });
   await context.route('**/*', createRelay(services, signal, descriptionUrls));
@@ -88,12 +112,19 @@ async function load(browser: Browser, services: DocumentationServices, url: stri
   // A page that never falls quiet, or never shows much, is read as it stands.
   await Promise.allSettled([
     page.waitForLoadState('networkidle', { timeout: SETTLE_MS }),
-    page.waitForFunction('document.body.innerText.trim().length > 200', undefined, { timeout: SETTLE_MS / 2, polling: 100 }),
+    page.waitForFunction('document.body.innerText.trim().length > 200', undefined, {
+      timeout: SETTLE_MS / 2,
+      polling: 100,
+    }),
   ]);
   return { html: await page.content(), descriptionUrls };
 }
 
-async function renderNow(services: DocumentationServices, url: string, outer: AbortSignal): Promise<Rendering> {
+async function renderNow(
+  services: DocumentationServices,
+  url: string,
+  outer: AbortSignal,
+): Promise<Rendering> {
   const finished = new AbortController();
   const signal = AbortSignal.any([outer, finished.signal, AbortSignal.timeout(RENDER_MS)]);
   let browser: Browser | undefined;
@@ -116,7 +147,11 @@ async function renderNow(services: DocumentationServices, url: string, outer: Ab
 const running = new Set<Promise<unknown>>();
 
 /** The page as its scripts leave it. Each page gets a browser of its own, and few run at once. */
-export async function render(services: DocumentationServices, url: string, signal: AbortSignal): Promise<Rendering> {
+export async function render(
+  services: DocumentationServices,
+  url: string,
+  signal: AbortSignal,
+): Promise<Rendering> {
   while (running.size >= MAX_BROWSERS) await Promise.race(running);
   const rendering = renderNow(services, url, signal);
   const slot: Promise<unknown> = rendering.catch(() => {}).finally(() => running.delete(slot));

@@ -9,8 +9,8 @@ const RETRIEVAL_MS = 90_000;
 const MAX_DESCRIPTION_GUESSES = 6;
 /** Less than this is a shell that scripts fill, or a notice. */
 const FEWEST_CHARACTERS = 200;
-const SIGNED_PARAMETER = /^(?:x-(?:amz|goog)-(?:signature|credential)|sig|signature|(?:access_|auth_)?token|api[-_]?key|key|secret|password)$/i;
-
+const SIGNED_PARAMETER =
+  /^(?:x-(?:amz|goog)-(?:signature|credential)|sig|signature|(?:access_|auth_)?token|api[-_]?key|key|secret|password)$/i;
 
 type Open = (url: string) => Promise<Page>;
 
@@ -25,7 +25,11 @@ function tolerate(error: unknown): undefined {
 }
 
 /** Follows a page's leads, through start-up scripts and configuration files, to the first OpenAPI file. */
-async function findDescription(open: Open, leads: string[], failures: TenonError[]): Promise<Page | undefined> {
+async function findDescription(
+  open: Open,
+  leads: string[],
+  failures: TenonError[],
+): Promise<Page | undefined> {
   const queue = [...new Set(leads)];
   for (let tries = 0; tries < MAX_DESCRIPTION_GUESSES && queue.length > 0; tries++) {
     const page = await open(queue.shift()!).catch((error: TenonError) => {
@@ -52,7 +56,12 @@ async function renderPage(services: DocumentationServices, url: string, signal: 
   return { ...page, descriptionUrls: [...descriptionUrls, ...page.descriptionUrls] };
 }
 
-async function gather(services: DocumentationServices, url: string, request: string, signal: AbortSignal): Promise<Page[]> {
+async function gather(
+  services: DocumentationServices,
+  url: string,
+  request: string,
+  signal: AbortSignal,
+): Promise<Page[]> {
   const open: Open = async (target) => readPage(await download(services.egress.tenant, target, signal));
   let page = await open(url);
   if (page.format === 'openapi' || page.format === 'pdf') return [page];
@@ -63,13 +72,16 @@ async function gather(services: DocumentationServices, url: string, request: str
   description ??= await findDescription(open, index?.descriptionUrls ?? [], failures);
   if (!description && !isSubstantial(page) && !isSubstantial(index) && page.hasScripts) {
     // A viewer whose file cannot be used has nothing else to show.
-    const unusable = failures.find(({ code }) => code === 'DOCUMENTATION_FORMAT' || code === 'DOCUMENTATION_LIMIT');
+    const unusable = failures.find(
+      ({ code }) => code === 'DOCUMENTATION_FORMAT' || code === 'DOCUMENTATION_LIMIT',
+    );
     if (unusable) throw unusable;
     // The fragment is the route of many single-page sites.
     page = await renderPage(services, page.url.split('#')[0] + new URL(url).hash, signal);
     description = await findDescription(open, page.descriptionUrls, failures);
   }
-  if (description) return [description, page].filter((found) => found === description || isSubstantial(found));
+  if (description)
+    return [description, page].filter((found) => found === description || isSubstantial(found));
 
   const nearby = nearbyUrls([...(index?.links ?? []), ...page.links], page.url, request);
   const others = await Promise.all(nearby.map((target) => open(target).catch(tolerate)));
@@ -82,7 +94,12 @@ async function gather(services: DocumentationServices, url: string, request: str
  * Reads one link: its OpenAPI file if it has one, or else its text and that of a few pages near it. `request` is
  * what the user asked for, and guides the choice of those. Throws a `DOCUMENTATION_*` error, or the signal's reason.
  */
-export async function retrieve(services: DocumentationServices, url: string, request: string, outer: AbortSignal): Promise<Snapshot[]> {
+export async function retrieve(
+  services: DocumentationServices,
+  url: string,
+  request: string,
+  outer: AbortSignal,
+): Promise<Snapshot[]> {
   if (new URL(url).searchParams.keys().some((name) => SIGNED_PARAMETER.test(name))) {
     throw new TenonError('DOCUMENTATION_URL_BLOCKED', 'The link is signed or holds a key, so it is private.');
   }

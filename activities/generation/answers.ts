@@ -32,7 +32,11 @@ const readyPlan = access.extend({
   summary: z.string().max(4000),
   authentication,
   openapi: z
-    .strictObject({ documentation: z.int().min(0), baseUrl: z.string().optional(), auth: authOptions.optional() })
+    .strictObject({
+      documentation: z.int().min(0),
+      baseUrl: z.string().optional(),
+      auth: authOptions.optional(),
+    })
     .optional(),
   connectionTest: connectionTest.optional(),
   keep: z.array(key).default([]),
@@ -44,14 +48,21 @@ export const planAnswer = z.preprocess(
   z.discriminatedUnion('status', [
     readyPlan,
     z.object({ status: z.literal('clarification'), reply, questions: z.array(z.string()).min(1) }),
-    z.object({ status: z.literal('unsupported'), reply, reason: z.string(), evidence: z.array(evidence).default([]) }),
+    z.object({
+      status: z.literal('unsupported'),
+      reply,
+      reason: z.string(),
+      evidence: z.array(evidence).default([]),
+    }),
   ]),
 );
 
 export const selectionAnswer = z.object({ sections: z.array(z.string()) });
 
 export const reviewAnswer = z.object({
-  faults: z.array(z.object({ in: z.enum(['plan', 'code']), tool: z.string().nullish(), message: z.string() })),
+  faults: z.array(
+    z.object({ in: z.enum(['plan', 'code']), tool: z.string().nullish(), message: z.string() }),
+  ),
   reply: z.string().max(2000).nullish(),
 });
 

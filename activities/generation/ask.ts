@@ -29,7 +29,11 @@ function message(role: MessageItem['role'], text: string): MessageItem {
 async function historyOf({ services, turn, stage, repair }: Step, briefing: string): Promise<MessageItem[]> {
   const fault = repair && stage !== 'review' && (await latestFault(services.db, turn.id));
   if (!fault) return [message('user', briefing)];
-  return [message('user', briefing), message('assistant', fault.retryWith || '(nothing)'), message('user', repairRequest(fault.validation))];
+  return [
+    message('user', briefing),
+    message('assistant', fault.retryWith || '(nothing)'),
+    message('user', repairRequest(fault.validation)),
+  ];
 }
 
 /** One call to the stage's model, within the stage's limits. */
@@ -42,29 +46,46 @@ export async function ask(step: Step, instructions: string, briefing: string): P
   const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
   const format = stage === 'code' ? undefined : ({ type: 'json_object' } as const);
   const { output, finish } = await model
-    .call({ instructions, history, format, maxOutputTokens, reasoning: { effort } }, { signal: AbortSignal.any([step.signal, deadline]) })
+    .call(
+      { instructions, history, format, maxOutputTokens, reasoning: { effort } },
+      { signal: AbortSignal.any([step.signal, deadline]) },
+    )
     .catch((error: unknown) => {
       if (error !== deadline.reason) throw error;
       const advice = 'Try again. For a slow model, raise TENON_GENERATION_TIME_FACTOR.';
-      throw new TenonError('PROVIDER_TIMEOUT', `The ${stage} stage passed its limit of ${seconds} s. ${advice}`);
+      throw new TenonError(
+        'PROVIDER_TIMEOUT',
+        `The ${stage} stage passed its limit of ${seconds} s. ${advice}`,
+      );
     });
   if (finish === 'length') {
-    throw new TenonError('PROVIDER_OUTPUT_TRUNCATED', `The ${role} reached its limit of ${maxOutputTokens} tokens.`);
+    throw new TenonError(
+      'PROVIDER_OUTPUT_TRUNCATED',
+      `The ${role} reached its limit of ${maxOutputTokens} tokens.`,
+    );
   }
   const text = outputText(output.filter((item) => item.type !== 'message' || item.phase !== 'commentary'));
-  if (finish !== 'stop') throw new TenonError('PROVIDER_INVALID_OUTPUT', `The ${role} declined. ${text.slice(0, 500)}`);
+  if (finish !== 'stop')
+    throw new TenonError('PROVIDER_INVALID_OUTPUT', `The ${role} declined. ${text.slice(0, 500)}`);
   // Some local servers leave a model's thinking in its answer.
   return text.replace(/^\s*<think>[^]*?<\/think>/, '').trim();
 }
 
 /** The content of the answer's last code fence that holds `mark`, or else the whole answer. */
 export function unfence(answer: string, mark: string): string {
-  const blocks = Array.from(answer.matchAll(/^ {0,3}(`{3,})\w*[ \t]*\r?\n([^]*?)\s?\1[ \t]*\r?$/gm), (match) => match[2]!);
+  const blocks = Array.from(
+    answer.matchAll(/^ {0,3}(`{3,})\w*[ \t]*\r?\n([^]*?)\s?\1[ \t]*\r?$/gm),
+    (match) => match[2]!,
+  );
   return (blocks.findLast((block) => block.includes(mark)) ?? answer).trim();
 }
 
 /** Issues' paths start with `name`. */
-export function readAnswer<Schema extends z.ZodType>(answer: string, schema: Schema, name: string): { value?: z.output<Schema>; issues: Issue[] } {
+export function readAnswer<Schema extends z.ZodType>(
+  answer: string,
+  schema: Schema,
+  name: string,
+): { value?: z.output<Schema>; issues: Issue[] } {
   let value: unknown;
   try {
     value = parseUntrustedJson(unfence(answer, '{'));
@@ -76,8 +97,13 @@ export function readAnswer<Schema extends z.ZodType>(answer: string, schema: Sch
 }
 
 /** For the stages that get no second attempt. */
-export function requireAnswer<Schema extends z.ZodType>(answer: string, schema: Schema, name: string): z.output<Schema> {
+export function requireAnswer<Schema extends z.ZodType>(
+  answer: string,
+  schema: Schema,
+  name: string,
+): z.output<Schema> {
   const { value, issues } = readAnswer(answer, schema, name);
-  if (value === undefined) throw new TenonError('PROVIDER_INVALID_OUTPUT', describeIssues(issues), { issues });
+  if (value === undefined)
+    throw new TenonError('PROVIDER_INVALID_OUTPUT', describeIssues(issues), { issues });
   return value;
 }

@@ -1,5 +1,10 @@
 import type { Access } from '../../sdk/contracts/access.ts';
-import { ARTIFACT_FORMAT, type Artifact, type Assertion, type Resource } from '../../sdk/contracts/artifact.ts';
+import {
+  ARTIFACT_FORMAT,
+  type Artifact,
+  type Assertion,
+  type Resource,
+} from '../../sdk/contracts/artifact.ts';
 import type { Contract } from '../../sdk/contracts/extension.ts';
 import { canonicalJson } from '../../sdk/contracts/json.ts';
 import type { PlannedOperation } from '../../sdk/contracts/plan.ts';
@@ -10,8 +15,12 @@ import type { Blueprint } from './types.ts';
 const NO_CODE = 'export default () => null;';
 
 /** The proposal's own operations, after those of the current draft that it keeps as they are. */
-export function operationsOf({ keep, operations }: Proposal, current: Artifact | undefined): ProposedOperation[] {
-  const isKept = ({ key }: Resource): boolean => keep.includes(key) && !operations.some((operation) => operation.key === key);
+export function operationsOf(
+  { keep, operations }: Proposal,
+  current: Artifact | undefined,
+): ProposedOperation[] {
+  const isKept = ({ key }: Resource): boolean =>
+    keep.includes(key) && !operations.some((operation) => operation.key === key);
   const kept = (current?.resources ?? []).filter(isKept).map(({ type: _type, ...resource }) => ({
     steps: 'Behave exactly as the current code does.',
     ...current!.implementationPlan?.operations?.find(({ key }) => key === resource.key),
@@ -25,7 +34,11 @@ function assertionsOf(operation: ProposedOperation, current: Artifact | undefine
   const dropped = new Set(operation.dropAssertions?.map(({ path }) => path));
   const earlier = current?.resources.find(({ key }) => key === operation.key)?.testing?.assertions ?? [];
   const all = [...earlier.filter(({ path }) => !dropped.has(path)), ...(operation.testing?.assertions ?? [])];
-  return [...new Map(all.map((assertion) => [canonicalJson({ ...assertion, description: '' }), assertion])).values()];
+  return [
+    ...new Map(
+      all.map((assertion) => [canonicalJson({ ...assertion, description: '' }), assertion]),
+    ).values(),
+  ];
 }
 
 function toResource(operation: ProposedOperation, { contract, current, imported }: Surroundings): Resource {
@@ -44,7 +57,15 @@ function toResource(operation: ProposedOperation, { contract, current, imported 
   };
 }
 
-function toPlanned({ key, description, evidence, steps, operation, uses, example }: ProposedOperation): PlannedOperation {
+function toPlanned({
+  key,
+  description,
+  evidence,
+  steps,
+  operation,
+  uses,
+  example,
+}: ProposedOperation): PlannedOperation {
   return { key, description, evidence, ...(operation ? { operation } : { steps, uses, example }) };
 }
 
@@ -58,7 +79,12 @@ export interface Surroundings {
 /** Access is copied from the plan or the importer, so the coder can neither omit a credential nor add a host. */
 export function toBlueprint(proposal: Proposal, surroundings: Surroundings): Blueprint {
   const { contract, current, imported } = surroundings;
-  const { network = { allowedHosts: [] }, setupSchema = [], tokenExchanges = [], oauth = [] }: Access = imported ?? proposal;
+  const {
+    network = { allowedHosts: [] },
+    setupSchema = [],
+    tokenExchanges = [],
+    oauth = [],
+  }: Access = imported ?? proposal;
   const access = { network, setupSchema, tokenExchanges, oauth };
   const operations = operationsOf(proposal, current);
   const artifact: Artifact = {
@@ -82,6 +108,8 @@ export function toBlueprint(proposal: Proposal, surroundings: Surroundings): Blu
       connectionTest: (imported?.implementationPlan ?? proposal).connectionTest ?? null,
     },
   };
-  const dropped = operations.flatMap(({ key, dropAssertions = [] }) => dropAssertions.map(({ path, reason }) => `${key} ${path}: ${reason}`));
+  const dropped = operations.flatMap(({ key, dropAssertions = [] }) =>
+    dropAssertions.map(({ path, reason }) => `${key} ${path}: ${reason}`),
+  );
   return { artifact, importedCode: imported?.code, reply: proposal.reply, dropped };
 }

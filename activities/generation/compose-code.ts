@@ -7,9 +7,11 @@ const WRITTEN_NAME = 'const runWrittenTool =';
 /** One module from the importer's and the coder's. The coder's tools reach imported operations through `ctx.call`. */
 export function composeCode({ artifact, importedCode }: Blueprint, written: string | null): string {
   if (!importedCode) return written!;
-  const plain = artifact.implementationPlan!.operations!.flatMap(({ key, operation }) => (operation ? [[key, operation]] : []));
+  const plain = artifact.implementationPlan!.operations!.flatMap(({ key, operation }) =>
+    operation ? [[key, operation]] : [],
+  );
   if (written === null && plain.every(([key, operation]) => key === operation)) return importedCode;
-  const lastLine = "return operation ? call(operation, input) : runWrittenTool(input, { ...ctx, call });";
+  const lastLine = 'return operation ? call(operation, input) : runWrittenTool(input, { ...ctx, call });';
   return `export default function (input, ctx) {
   const call = (operation, values = {}) => runOperation(values, { ...ctx, resource: operation });
   const operation = new Map(${JSON.stringify(plain)}).get(ctx.resource);

@@ -24,7 +24,9 @@ type Documented = Example['responses'][number];
 function contains(actual: unknown, wanted: unknown): boolean {
   if (typeof wanted !== 'object' || wanted === null) return isDeepStrictEqual(actual, wanted);
   if (typeof actual !== 'object' || actual === null) return false;
-  return Object.entries(wanted).every(([key, item]) => contains((actual as Record<string, unknown>)[key], item));
+  return Object.entries(wanted).every(([key, item]) =>
+    contains((actual as Record<string, unknown>)[key], item),
+  );
 }
 
 function sendsBody({ headers, body = '' }: EgressRequest, wanted: Documented['requestBody']): boolean {
@@ -33,7 +35,9 @@ function sendsBody({ headers, body = '' }: EgressRequest, wanted: Documented['re
   if (type.includes('json')) return contains(parseJson(String(body) || 'null'), wanted);
   if (typeof wanted !== 'object' || wanted === null) return String(body) === String(wanted);
   const fields = new URLSearchParams(String(body));
-  return Object.entries(wanted).every(([name, value]) => typeof value === 'object' || fields.getAll(name).includes(String(value)));
+  return Object.entries(wanted).every(
+    ([name, value]) => typeof value === 'object' || fields.getAll(name).includes(String(value)),
+  );
 }
 
 function matches(request: EgressRequest, documented: Documented, config: Config): boolean {
@@ -64,7 +68,9 @@ class Playback implements EgressClient {
   fetch = (): Promise<never> => Promise.reject(new EgressError('denied', 'A dry run has no network.'));
 
   request: EgressClient['request'] = async (request) => {
-    const line = `${request.method} ${request.url} ${stringifyJson(request.headers)} ${request.body ?? ''}`.trim().slice(0, 2000);
+    const line = `${request.method} ${request.url} ${stringifyJson(request.headers)} ${request.body ?? ''}`
+      .trim()
+      .slice(0, 2000);
     this.sent.push(line);
     const index = this.waiting.findIndex((documented) => matches(request, documented, this.#config));
     if (index === -1) {
@@ -87,18 +93,43 @@ function standIns(items: { key: string }[]): Record<string, string> {
   return Object.fromEntries(items.map(({ key }) => [key, STAND_IN + key]));
 }
 
-function faultsOf(outcome: Outcome, { unexpected, waiting }: Playback, { testing }: Resource, { input, output }: Example): string[] {
-  const due = waiting.map(({ method, url, requestBody }) => `${method} ${url}${requestBody === undefined ? '' : ` ${stringifyJson(requestBody)}`}`).join(', ');
-  if (unexpected.length > 0) return [`It sent ${unexpected[0]}, and the example expects ${due || 'no further request'}`];
-  if (!outcome.ok) return [`${outcome.error.code}: ${outcome.error.message} ${outcome.error.details?.stack?.slice(0, 500) ?? ''}`.trim()];
+function faultsOf(
+  outcome: Outcome,
+  { unexpected, waiting }: Playback,
+  { testing }: Resource,
+  { input, output }: Example,
+): string[] {
+  const due = waiting
+    .map(
+      ({ method, url, requestBody }) =>
+        `${method} ${url}${requestBody === undefined ? '' : ` ${stringifyJson(requestBody)}`}`,
+    )
+    .join(', ');
+  if (unexpected.length > 0)
+    return [`It sent ${unexpected[0]}, and the example expects ${due || 'no further request'}`];
+  if (!outcome.ok)
+    return [
+      `${outcome.error.code}: ${outcome.error.message} ${outcome.error.details?.stack?.slice(0, 500) ?? ''}`.trim(),
+    ];
   if (due) return [`It never sent ${due}`];
-  const unmet = unmetExpectations(outcome.output.parse(), { input, expected: output, assertions: testing?.assertions });
+  const unmet = unmetExpectations(outcome.output.parse(), {
+    input,
+    expected: output,
+    assertions: testing?.assertions,
+  });
   return unmet.length > 0 ? [`Its output is wrong. ${describeIssues(unmet)}`] : [];
 }
 
-async function tryExample({ services, turn, signal }: Step, artifact: Artifact, resource: Resource, example: Example): Promise<{ faults: string[]; sent: string[]; output: string }> {
+async function tryExample(
+  { services, turn, signal }: Step,
+  artifact: Artifact,
+  resource: Resource,
+  example: Example,
+): Promise<{ faults: string[]; sent: string[]; output: string }> {
   const { setupSchema = [], tokenExchanges = [], oauth = [] } = artifact;
-  const usual = setupSchema.flatMap((field) => ('hosts' in field || !field.required ? [] : [[field.key, USUAL_CONFIG[field.type]]]));
+  const usual = setupSchema.flatMap((field) =>
+    'hosts' in field || !field.required ? [] : [[field.key, USUAL_CONFIG[field.type]]],
+  );
   const config: Config = { ...Object.fromEntries(usual), ...example.config };
   const secrets = standIns(setupSchema.filter(({ type }) => type === 'secret'));
   const playback = new Playback(example, config);
@@ -107,7 +138,15 @@ async function tryExample({ services, turn, signal }: Step, artifact: Artifact, 
     { ...services, egress: { ...services.egress, tenant: playback, account: playback } },
     {
       programId: newId('trial'),
-      connection: { accountId, tenantId, implementationId: turn.id, shared: tenantId === null, artifact, config, secrets },
+      connection: {
+        accountId,
+        tenantId,
+        implementationId: turn.id,
+        shared: tenantId === null,
+        artifact,
+        config,
+        secrets,
+      },
       resource,
       input: new JsonText(stringifyJson(example.input)),
       constraints: {
@@ -141,11 +180,18 @@ export async function dryRun(step: Step, artifact: Artifact): Promise<DryRun> {
     const { faults, sent, output } = await tryExample(step, artifact, artifact.resources[index]!, example);
     issues.push(...faults.map((message) => ({ path: key, code: 'dry_run', message })));
     requests.push(...sent);
-    lines.push(`${key}(${stringifyJson(example.input)})`, ...sent.map((line) => `  sent ${line}`), `  returned ${output}`);
+    lines.push(
+      `${key}(${stringifyJson(example.input)})`,
+      ...sent.map((line) => `  sent ${line}`),
+      `  returned ${output}`,
+    );
   }
   const credentials = (artifact.setupSchema ?? []).filter((field) => 'hosts' in field);
   // A signature may go in a header of any name, and so cannot be looked for.
-  const isExpected = credentials.some(({ required }) => required) && credentials.every(({ usage }) => usage !== 'signing');
-  const isAnonymous = requests.length > 0 && !requests.some((line) => line.includes(STAND_IN) || line.includes('"authorization":'));
+  const isExpected =
+    credentials.some(({ required }) => required) && credentials.every(({ usage }) => usage !== 'signing');
+  const isAnonymous =
+    requests.length > 0 &&
+    !requests.some((line) => line.includes(STAND_IN) || line.includes('"authorization":'));
   return { issues, omitsCredentials: isExpected && isAnonymous, transcript: lines.join('\n') };
 }

@@ -21,8 +21,14 @@ export function finishGeneration({ db }: GenerationServices, turnId: string): Pr
     await db.transaction().execute(async (transaction) => {
       if (!(await endTurn(transaction, turnId, 'completed'))) return;
       const validation: Validation = fault?.validation ?? { valid: true, message: blueprint!.reply };
-      const target = { tenantId: session.tenantId, implementationId: draft?.implementationId, expectedRevision: draft?.revision };
-      const saved = fault ? undefined : await saveDraft(transaction, actor, { ...target, artifact: checked!.artifact });
+      const target = {
+        tenantId: session.tenantId,
+        implementationId: draft?.implementationId,
+        expectedRevision: draft?.revision,
+      };
+      const saved = fault
+        ? undefined
+        : await saveDraft(transaction, actor, { ...target, artifact: checked!.artifact });
       await updateSession(transaction, session, {
         implementationId: saved?.id,
         messages: stringifyJson([...messages, { role: 'assistant', content: validation.message }]),
@@ -37,11 +43,26 @@ export function finishGeneration({ db }: GenerationServices, turnId: string): Pr
 }
 
 /** Ends a turn whose last activity failed with this code. The session and its draft stay as they were. */
-export async function failGeneration({ db }: GenerationServices, turnId: string, code?: string): Promise<void> {
-  const row = await db.selectFrom('generationTurns').select('error').where('id', '=', turnId).executeTakeFirst();
+export async function failGeneration(
+  { db }: GenerationServices,
+  turnId: string,
+  code?: string,
+): Promise<void> {
+  const row = await db
+    .selectFrom('generationTurns')
+    .select('error')
+    .where('id', '=', turnId)
+    .executeTakeFirst();
   const isExplained = row?.error && parseJson<{ code: string }>(row.error).code === code;
-  const unexplained = new TenonError('INTERNAL', 'The generation stopped unexpectedly. Nothing has changed, so try again.');
-  await db.transaction().execute((transaction) => endTurn(transaction, turnId, 'failed', isExplained ? row.error : storedError(unexplained)));
+  const unexplained = new TenonError(
+    'INTERNAL',
+    'The generation stopped unexpectedly. Nothing has changed, so try again.',
+  );
+  await db
+    .transaction()
+    .execute((transaction) =>
+      endTurn(transaction, turnId, 'failed', isExplained ? row.error : storedError(unexplained)),
+    );
 }
 
 export const generationSweep: Sweep<GenerationServices> = {

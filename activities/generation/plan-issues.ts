@@ -12,25 +12,37 @@ function required(path: string, message: string): Issue {
 
 /** What a proposal must state, which depends on whether a tool is imported or written. */
 export function* omissions(proposal: Proposal, { contract, current }: Surroundings): Generator<Issue> {
-  for (const key of proposal.keep.filter((kept) => !current?.resources.some((resource) => resource.key === kept))) {
+  for (const key of proposal.keep.filter(
+    (kept) => !current?.resources.some((resource) => resource.key === kept),
+  )) {
     yield { path: 'plan.keep', code: 'unknown_field', message: `The current draft has no tool "${key}"` };
   }
   for (const [index, operation] of proposal.operations.entries()) {
     const needs = operation.operation ? [] : (['steps', 'example', 'inputSchema', 'outputSchema'] as const);
     for (const field of needs.filter((name) => !operation[name] && !(name in contract))) {
-      yield required(`operations[${index}].${field}`, 'A tool that is not a plain OpenAPI operation needs this');
+      yield required(
+        `operations[${index}].${field}`,
+        'A tool that is not a plain OpenAPI operation needs this',
+      );
     }
   }
 }
 
 /** A tool that calls an API by prose documentation must say where that is written. */
-export function* missingEvidence({ openapi, network, authentication, setupSchema, operations }: Proposal): Generator<Issue> {
+export function* missingEvidence({
+  openapi,
+  network,
+  authentication,
+  setupSchema,
+  operations,
+}: Proposal): Generator<Issue> {
   if (openapi || !network?.allowedHosts.length) return;
   if (setupSchema?.some((field) => 'hosts' in field) && authentication.evidence.length === 0) {
     yield required('authentication.evidence', 'Quote where the authentication is described');
   }
   for (const [index, { evidence, example }] of operations.entries()) {
-    if (example?.responses.length && !evidence?.length) yield required(`operations[${index}].evidence`, 'Quote where this request is described');
+    if (example?.responses.length && !evidence?.length)
+      yield required(`operations[${index}].evidence`, 'Quote where this request is described');
   }
 }
 
@@ -41,7 +53,13 @@ export function inventedHosts(hosts: string[], texts: string[]): Issue[] {
     const fixed = host.slice(host.lastIndexOf('}') + 1).replaceAll('.', '\\.');
     const written = new RegExp(`${host.includes('}') ? '' : '(?<![\\w.-])'}${fixed}(?![\\w-]|\\.\\w)`, 'i');
     if (texts.some((text) => written.test(text))) return [];
-    return [{ path: 'plan.network', code: 'host_not_documented', message: `Neither the documentation nor the user names ${host}` }];
+    return [
+      {
+        path: 'plan.network',
+        code: 'host_not_documented',
+        message: `Neither the documentation nor the user names ${host}`,
+      },
+    ];
   });
 }
 
@@ -51,7 +69,8 @@ export function* exampleIssues({ resources, implementationPlan }: Artifact): Gen
     if (!example) continue;
     const { key, inputSchema, outputSchema, testing } = resources[index]!;
     const { input, output } = example;
-    const within = (part: string, issues: Issue[]): Issue[] => issues.map((issue) => ({ ...issue, path: `${key}.example.${part}${issue.path}` }));
+    const within = (part: string, issues: Issue[]): Issue[] =>
+      issues.map((issue) => ({ ...issue, path: `${key}.example.${part}${issue.path}` }));
     yield* within('input', checkAgainstSchema(inputSchema, stringifyJson(input)));
     if (output === undefined) continue;
     yield* within('output', checkAgainstSchema(outputSchema, stringifyJson(output)));

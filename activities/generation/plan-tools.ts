@@ -30,17 +30,32 @@ function sourcesOf({ messages }: Turn, { documentation }: Library, readings: Rea
 }
 
 /** The importer's artifact for the operations that the proposal names, or why there is none. */
-async function runImporter({ contract, current, session }: Turn, proposal: Proposal, library: Library): Promise<{ imported?: Artifact; problems: string[] }> {
-  const operations = [...new Set(operationsOf(proposal, current).flatMap(({ operation, uses = [] }) => operation ?? uses))];
-  if (!proposal.openapi) return { problems: operations.length > 0 ? ['"operation" and "uses" need this'] : [] };
+async function runImporter(
+  { contract, current, session }: Turn,
+  proposal: Proposal,
+  library: Library,
+): Promise<{ imported?: Artifact; problems: string[] }> {
+  const operations = [
+    ...new Set(operationsOf(proposal, current).flatMap(({ operation, uses = [] }) => operation ?? uses)),
+  ];
+  if (!proposal.openapi)
+    return { problems: operations.length > 0 ? ['"operation" and "uses" need this'] : [] };
   const { documentation, ...options } = proposal.openapi;
   const document = documentsOf(library)[documentation];
   if (!document) return { problems: [`There is no document ${documentation}`] };
   try {
     const shared = session.tenantId === null;
-    const { artifact, skipped } = await importOperations({ ...document, ...options, extensionKey: contract.key, operations, shared });
+    const { artifact, skipped } = await importOperations({
+      ...document,
+      ...options,
+      extensionKey: contract.key,
+      operations,
+      shared,
+    });
     const unknown = operations.filter((id) => !artifact.resources.some(({ key }) => key === id));
-    const problems = unknown.map((id) => `${id}: ${skipped.find((one) => one.id === id)?.reason ?? 'Name an operation by its id'}`);
+    const problems = unknown.map(
+      (id) => `${id}: ${skipped.find((one) => one.id === id)?.reason ?? 'Name an operation by its id'}`,
+    );
     return { imported: artifact, problems };
   } catch (error) {
     if (!(error instanceof TenonError) || !error.code.startsWith('INVALID_')) throw error;
@@ -48,13 +63,26 @@ async function runImporter({ contract, current, session }: Turn, proposal: Propo
   }
 }
 
-function groundingIssues(turn: Turn, proposal: Proposal, { artifact }: Blueprint, sources: Sources, library: Library): Issue[] {
+function groundingIssues(
+  turn: Turn,
+  proposal: Proposal,
+  { artifact }: Blueprint,
+  sources: Sources,
+  library: Library,
+): Issue[] {
   const baseHost = URL.parse(proposal.openapi?.baseUrl ?? '')?.hostname;
   const chosen = proposal.openapi ? [baseHost ?? []].flat() : artifact.network!.allowedHosts;
   const isNew = (host: string): boolean => !turn.current?.network?.allowedHosts.includes(host);
-  const texts = [...sources.documentation, ...sources.message, ...library.sources.map(({ sourceUrl = '' }) => sourceUrl)];
+  const texts = [
+    ...sources.documentation,
+    ...sources.message,
+    ...library.sources.map(({ sourceUrl = '' }) => sourceUrl),
+  ];
   // Kept tools had their quotes checked in the session that wrote them.
-  const misquotes = evidenceIssues({ authentication: proposal.authentication, operations: proposal.operations }, sources);
+  const misquotes = evidenceIssues(
+    { authentication: proposal.authentication, operations: proposal.operations },
+    sources,
+  );
   return [...missingEvidence(proposal), ...misquotes, ...inventedHosts(chosen.filter(isNew), texts)];
 }
 
@@ -65,10 +93,17 @@ async function check(step: Step, proposal: Proposal, readings: Reading[]): Promi
   const library = await need(step, 'documentation');
   const { imported, problems } = await runImporter(turn, proposal, library);
   if (problems.length > 0) {
-    return { code: 'PLAN_MISMATCH', issues: problems.map((message) => ({ path: 'plan.openapi', code: 'not_imported', message })) };
+    return {
+      code: 'PLAN_MISMATCH',
+      issues: problems.map((message) => ({ path: 'plan.openapi', code: 'not_imported', message })),
+    };
   }
   const blueprint = toBlueprint(proposal, { ...turn, imported });
-  const { validation } = await validateArtifact(services, { ...turn.owner, contract: turn.contract, artifact: blueprint.artifact });
+  const { validation } = await validateArtifact(services, {
+    ...turn.owner,
+    contract: turn.contract,
+    artifact: blueprint.artifact,
+  });
   // Not kept as the session's plan, because it may hold a credential.
   if (!validation.valid) return { code: 'INVALID_ARTIFACT', issues: validation.issues! };
   const contradictions = [...exampleIssues(blueprint.artifact)];
@@ -91,5 +126,7 @@ export const planTools = defineStep('plan', async (step) => {
     return { fault: { valid: false, code, stage: 'plan', message, details } };
   }
   const { blueprint: product, code, issues } = await check(step, value, readings);
-  return issues.length > 0 ? { product, fault: toFault(turn, 'plan', code, issues), retryWith: answer } : { product };
+  return issues.length > 0
+    ? { product, fault: toFault(turn, 'plan', code, issues), retryWith: answer }
+    : { product };
 });

@@ -18,17 +18,22 @@ function urlsOf(sources: DocumentationSource[], status?: DocumentationSource['st
 function linksToRead(turn: Turn, { documentation, sources }: Library): Set<string> {
   const linksIn = (texts: string[]): string[] => texts.flatMap((text) => findLinks(text, 'documentation'));
   const snapshots = new Set(sources.map(({ documentationIndex }) => documentationIndex));
-  const waiting = new Set(linksIn(documentation.filter((_text, index) => !snapshots.has(index)))).difference(urlsOf(sources));
+  const waiting = new Set(linksIn(documentation.filter((_text, index) => !snapshots.has(index)))).difference(
+    urlsOf(sources),
+  );
   const given = [...linksIn(turn.documentation), ...findLinks(turn.messages.at(-1)!.content, 'message')];
   const isReplaced = given.length > 0 || turn.documentation.length > 0;
-  return new Set([...waiting, ...(isReplaced ? given : urlsOf(sources, 'failed'))]).difference(urlsOf(sources, 'read'));
+  return new Set([...waiting, ...(isReplaced ? given : urlsOf(sources, 'failed'))]).difference(
+    urlsOf(sources, 'read'),
+  );
 }
 
 async function readLink({ services, turn, signal }: Step, url: string): Promise<Snapshot[] | TenonError> {
   try {
     return await retrieve(services, url, turn.messages.at(-1)!.content, signal);
   } catch (error) {
-    if (error instanceof TenonError && error.code === 'LIMIT_EXCEEDED') return new TenonError('DOCUMENTATION_LIMIT', error.message);
+    if (error instanceof TenonError && error.code === 'LIMIT_EXCEEDED')
+      return new TenonError('DOCUMENTATION_LIMIT', error.message);
     if (error instanceof TenonError && isFaultCode(error.code)) return error;
     throw error;
   }
@@ -38,7 +43,12 @@ async function readLink({ services, turn, signal }: Step, url: string): Promise<
 function record(library: Library, url: string, result: Snapshot[] | TenonError): void {
   const retrievedAt = new Date().toISOString();
   if (result instanceof TenonError) {
-    library.sources.push({ url, status: 'failed', retrievedAt, error: { code: result.code, message: result.message } });
+    library.sources.push({
+      url,
+      status: 'failed',
+      retrievedAt,
+      error: { code: result.code, message: result.message },
+    });
     return;
   }
   for (const { url: sourceUrl, format, text } of result) {
@@ -50,8 +60,15 @@ function record(library: Library, url: string, result: Snapshot[] | TenonError):
 
 export const readDocumentation = defineStep('documentation', async (step) => {
   const { services, turn } = step;
-  const row = await services.db.selectFrom('authoringSessions').select('documentation').where('id', '=', turn.session.id).executeTakeFirstOrThrow();
-  const before = { documentation: parseJson<string[]>(row.documentation), sources: parseJson<DocumentationSource[]>(turn.session.sources) };
+  const row = await services.db
+    .selectFrom('authoringSessions')
+    .select('documentation')
+    .where('id', '=', turn.session.id)
+    .executeTakeFirstOrThrow();
+  const before = {
+    documentation: parseJson<string[]>(row.documentation),
+    sources: parseJson<DocumentationSource[]>(turn.session.sources),
+  };
   const links = linksToRead(turn, before);
   const library: Library = {
     documentation: [...before.documentation, ...turn.documentation],
@@ -60,11 +77,20 @@ export const readDocumentation = defineStep('documentation', async (step) => {
       .map((source) => (source.status === 'failed' ? { ...source, status: 'superseded' } : source)),
   };
   const count = links.size + urlsOf(library.sources, 'read').size;
-  const tooMany = count > MAX_LINKS && new TenonError('DOCUMENTATION_LIMIT', `A session reads at most ${MAX_LINKS} links, and this makes ${count}.`);
-  const results = await Promise.all([...links].map(async (url) => [url, tooMany || (await readLink(step, url))] as const));
+  const tooMany =
+    count > MAX_LINKS &&
+    new TenonError(
+      'DOCUMENTATION_LIMIT',
+      `A session reads at most ${MAX_LINKS} links, and this makes ${count}.`,
+    );
+  const results = await Promise.all(
+    [...links].map(async (url) => [url, tooMany || (await readLink(step, url))] as const),
+  );
   for (const [url, result] of results) record(library, url, result);
 
-  const issues = library.sources.flatMap(({ url, status, error }) => (status === 'failed' ? [{ path: url, ...error! }] : []));
+  const issues = library.sources.flatMap(({ url, status, error }) =>
+    status === 'failed' ? [{ path: url, ...error! }] : [],
+  );
   const code = issues.map((issue) => issue.code).find(isFaultCode);
   return { product: library, fault: code && toFault(turn, 'documentation', code, issues) };
 });

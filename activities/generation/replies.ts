@@ -77,7 +77,12 @@ export function builtInReply(name: keyof typeof replies, messages: Turn['message
 }
 
 /** A short reply for the person, with the whole cause beside it. */
-export function toFault(turn: Turn, stage: GenerationStage, code: FaultCode, cause: string | Issue[]): Validation {
+export function toFault(
+  turn: Turn,
+  stage: GenerationStage,
+  code: FaultCode,
+  cause: string | Issue[],
+): Validation {
   const fault = { valid: false, code, stage, message: builtInReply(code, turn.messages) };
   if (typeof cause === 'string') return { ...fault, details: { message: cause } };
   const issues = cause.slice(0, limits.issues);

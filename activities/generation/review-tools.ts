@@ -8,7 +8,12 @@ import { defineStep, need } from './step.ts';
 /** A fresh call that sees the sources and the result, and nothing of how the result came about. */
 export const reviewTools = defineStep('review', async (step) => {
   const { turn } = step;
-  const [readings, blueprint, written, checked] = await Promise.all([need(step, 'selection'), need(step, 'plan'), need(step, 'code'), need(step, 'validation')]);
+  const [readings, blueprint, written, checked] = await Promise.all([
+    need(step, 'selection'),
+    need(step, 'plan'),
+    need(step, 'code'),
+    need(step, 'validation'),
+  ]);
   const answer = await ask(step, reviewerInstructions, reviewBriefing(turn, readings, blueprint, checked));
   const { faults, reply } = requireAnswer(answer, reviewAnswer, 'review');
   if (faults.length === 0) return { product: null };

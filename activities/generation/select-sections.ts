@@ -20,7 +20,10 @@ export function documentsOf({ documentation, sources }: Library): Document[] {
 
 function requireFit(texts: string[], what: string): void {
   if (texts.reduce((sum, text) => sum + text.length, 0) <= MAX_CHARACTERS) return;
-  throw new TenonError('DOCUMENTATION_LIMIT', `${what} may be at most ${MAX_CHARACTERS.toLocaleString('en')} characters.`);
+  throw new TenonError(
+    'DOCUMENTATION_LIMIT',
+    `${what} may be at most ${MAX_CHARACTERS.toLocaleString('en')} characters.`,
+  );
 }
 
 async function select(step: Step, documents: Document[]): Promise<string[] | undefined> {

@@ -10,7 +10,11 @@ import type { StageModels } from '../models/types.ts';
 import type { SessionRow } from './tables.ts';
 import { describeTurn } from './turn-store.ts';
 
-export async function findSession(db: Database, accountId: string, target: Input<'authoring/resume'>): Promise<SessionRow> {
+export async function findSession(
+  db: Database,
+  accountId: string,
+  target: Input<'authoring/resume'>,
+): Promise<SessionRow> {
   const row = await db
     .selectFrom('authoringSessions')
     .selectAll()
@@ -37,10 +41,16 @@ export async function describeSession(db: Database, row: SessionRow): Promise<Se
     sources: parseJson(row.sources),
     validation: parseJson(row.validation ?? 'null'),
     plan: parseJson(row.plan ?? 'null'),
-    models: models && { planner: models.planner.name, coder: models.coder.name, reviewer: models.reviewer.name },
+    models: models && {
+      planner: models.planner.name,
+      coder: models.coder.name,
+      reviewer: models.reviewer.name,
+    },
     turn: await describeTurn(db, id),
     implementationId,
-    draft: implementationId ? await describeDraft(db, await findDraft(db, accountId, { implementationId })) : null,
+    draft: implementationId
+      ? await describeDraft(db, await findDraft(db, accountId, { implementationId }))
+      : null,
   };
 }
 
@@ -57,6 +67,7 @@ export async function updateSession(
     .where('revision', '=', revision)
     .returningAll()
     .executeTakeFirst();
-  if (!row) throw new TenonError('REVISION_CONFLICT', 'The session changed meanwhile. Resume it and try again.');
+  if (!row)
+    throw new TenonError('REVISION_CONFLICT', 'The session changed meanwhile. Resume it and try again.');
   return row;
 }

@@ -23,7 +23,11 @@ import type { GenerationServices } from './types.ts';
 
 type Messages = SessionState['messages'];
 
-export async function readContext({ db }: Platform, caller: Caller, input: Input<'authoring/context'>): Promise<Output<'authoring/context'>> {
+export async function readContext(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'authoring/context'>,
+): Promise<Output<'authoring/context'>> {
   return {
     contract: await getContract(db, caller.accountId, input.extensionKey),
     instructions: artifactInstructions,
@@ -34,17 +38,28 @@ export async function readContext({ db }: Platform, caller: Caller, input: Input
 }
 
 /** With no model configured a session still opens, and chooses at its first prompt. */
-async function chooseModels(models: Models, accountId: string, coder: string | undefined): Promise<StageModels | undefined> {
+async function chooseModels(
+  models: Models,
+  accountId: string,
+  coder: string | undefined,
+): Promise<StageModels | undefined> {
   const stages = await models.choose(accountId).catch((error: unknown) => {
     if (coder || !(error instanceof TenonError)) throw error;
     return undefined;
   });
   if (!stages || !coder || coder === stages.coder.name) return stages;
   if (stages.coder.source === 'account') return { ...stages, coder: { ...stages.coder, name: coder } };
-  throw new TenonError('INVALID_REQUEST', `The platform's model is ${stages.coder.name}. Leave out "model", or use configure-provider.`);
+  throw new TenonError(
+    'INVALID_REQUEST',
+    `The platform's model is ${stages.coder.name}. Leave out "model", or use configure-provider.`,
+  );
 }
 
-export async function createSession(services: GenerationServices, caller: Caller, input: Input<'authoring/create'>): Promise<SessionState> {
+export async function createSession(
+  services: GenerationServices,
+  caller: Caller,
+  input: Input<'authoring/create'>,
+): Promise<SessionState> {
   const { db } = services;
   const { accountId } = caller;
   const { extensionKey, mode, implementationId } = input;
@@ -71,16 +86,25 @@ export async function createSession(services: GenerationServices, caller: Caller
 }
 
 /** Read from one snapshot, so that a completed turn never shows beside the state from before it. */
-export function resumeSession({ db }: Platform, caller: Caller, input: Input<'authoring/resume'>): Promise<SessionState> {
+export function resumeSession(
+  { db }: Platform,
+  caller: Caller,
+  input: Input<'authoring/resume'>,
+): Promise<SessionState> {
   return db
     .transaction()
     .setIsolationLevel('repeatable read')
-    .execute(async (transaction) => describeSession(transaction, await findSession(transaction, caller.accountId, input)));
+    .execute(async (transaction) =>
+      describeSession(transaction, await findSession(transaction, caller.accountId, input)),
+    );
 }
 
 /** Documentation is added after what the session has, so that the indices in earlier quotes still hold. */
 export async function addMessage({ db }: Platform, row: SessionRow, intake: Intake): Promise<SessionState> {
-  const messages = stringifyJson([...parseJson<Messages>(row.messages), { role: 'user', content: intake.message }]);
+  const messages = stringifyJson([
+    ...parseJson<Messages>(row.messages),
+    { role: 'user', content: intake.message },
+  ]);
   const documentation = stringifyJson([...parseJson<string[]>(row.documentation), ...intake.documentation]);
   return describeSession(db, await updateSession(db, row, { messages, documentation }));
 }
@@ -109,7 +133,9 @@ export async function submitToSession(
   });
   const saved = await db.transaction().execute(async (transaction) => {
     const { expectedRevision } = input;
-    const draft = artifact && (await saveDraft(transaction, caller, { tenantId, artifact, implementationId, expectedRevision }));
+    const draft =
+      artifact &&
+      (await saveDraft(transaction, caller, { tenantId, artifact, implementationId, expectedRevision }));
     return updateSession(transaction, row, {
       validation: stringifyJson(validation),
       implementationId: draft?.id,

@@ -30,7 +30,11 @@ export interface Fault {
 }
 
 /** What a stage last produced in this turn. */
-export async function productOf<Stage extends GenerationStage>(db: Database, turnId: string, stage: Stage): Promise<Products[Stage] | undefined> {
+export async function productOf<Stage extends GenerationStage>(
+  db: Database,
+  turnId: string,
+  stage: Stage,
+): Promise<Products[Stage] | undefined> {
   const row = await db
     .selectFrom('generationSteps')
     .select('product')
@@ -44,7 +48,10 @@ export async function productOf<Stage extends GenerationStage>(db: Database, tur
 }
 
 /** For a stage that the workflow has already seen pass. Only the turn's end takes its product away. */
-export async function need<Stage extends GenerationStage>({ services, turn }: Step, stage: Stage): Promise<Products[Stage]> {
+export async function need<Stage extends GenerationStage>(
+  { services, turn }: Step,
+  stage: Stage,
+): Promise<Products[Stage]> {
   const product = await productOf(services.db, turn.id, stage);
   if (product === undefined) throw cancellation();
   return product;
@@ -63,7 +70,10 @@ export async function latestFault(db: Database, turnId: string): Promise<Fault |
   return row?.fault ? parseJson<Fault>(row.fault) : undefined;
 }
 
-function watchForCancel({ db, notifications }: GenerationServices, turnId: string): { signal: AbortSignal } & Disposable {
+function watchForCancel(
+  { db, notifications }: GenerationServices,
+  turnId: string,
+): { signal: AbortSignal } & Disposable {
   const controller = new AbortController();
   const turn = db.selectFrom('generationTurns').select('status').where('id', '=', turnId);
   const hasEnded = async (): Promise<true | undefined> => {
@@ -73,25 +83,42 @@ function watchForCancel({ db, notifications }: GenerationServices, turnId: strin
   };
   const stop = (): void => controller.abort(cancellation());
   watch(notifications, turnId, hasEnded, { signal: controller.signal }).then(stop, stop);
-  return { signal: AbortSignal.any([controller.signal, Context.current().cancellationSignal]), [Symbol.dispose]: stop };
+  return {
+    signal: AbortSignal.any([controller.signal, Context.current().cancellationSignal]),
+    [Symbol.dispose]: stop,
+  };
 }
 
 /** Temporal is told only an error's code, so its message waits in the turn's row. */
-export async function recordingErrors<Result>(db: Database, turnId: string, work: () => Promise<Result>): Promise<Result> {
+export async function recordingErrors<Result>(
+  db: Database,
+  turnId: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
   try {
     return await work();
   } catch (error) {
     if (!(error instanceof TenonError)) throw error;
-    await db.updateTable('generationTurns').set({ error: storedError(error) }).where('id', '=', turnId).where('status', '=', 'running').execute();
+    await db
+      .updateTable('generationTurns')
+      .set({ error: storedError(error) })
+      .where('id', '=', turnId)
+      .where('status', '=', 'running')
+      .execute();
     const pause = error.retryAfter ?? (error.code === 'UNAVAILABLE' || isTransient(error) ? 0 : Infinity);
-    throw new TenonError(error.code, error.message, { retryAfter: pause <= LONGEST_PAUSE_SECONDS ? pause : undefined });
+    throw new TenonError(error.code, error.message, {
+      retryAfter: pause <= LONGEST_PAUSE_SECONDS ? pause : undefined,
+    });
   }
 }
 
 type Work<Stage extends GenerationStage> = (step: Step) => Promise<StepOutcome<Products[Stage]>>;
 
 /** An error that the user can do something about is the turn's answer, not its failure. */
-async function attempt<Stage extends GenerationStage>(work: Work<Stage>, step: Step): ReturnType<Work<Stage>> {
+async function attempt<Stage extends GenerationStage>(
+  work: Work<Stage>,
+  step: Step,
+): ReturnType<Work<Stage>> {
   try {
     return await work(step);
   } catch (error) {
@@ -112,14 +139,27 @@ export function defineStep<Stage extends GenerationStage>(
       const { db } = services;
       const turn = await openTurn(db, turnId);
       const key = { turnId, stage: stage as GenerationStage, repair };
-      const saved = db.selectFrom('generationSteps').select('verdict').where((is) => is.and(key));
+      const saved = db
+        .selectFrom('generationSteps')
+        .select('verdict')
+        .where((is) => is.and(key));
       const before = await saved.executeTakeFirst();
       if (before?.verdict) return before.verdict;
-      await db.insertInto('generationSteps').values(key).onConflict((conflict) => conflict.doNothing()).execute();
+      await db
+        .insertInto('generationSteps')
+        .values(key)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
       await notify(db, turnId);
 
       using cancel = watchForCancel(services, turnId);
-      const { product, fault, retryWith } = await attempt(work, { services, turn, stage, repair, signal: cancel.signal });
+      const { product, fault, retryWith } = await attempt(work, {
+        services,
+        turn,
+        stage,
+        repair,
+        signal: cancel.signal,
+      });
       cancel.signal.throwIfAborted();
       await db
         .updateTable('generationSteps')

@@ -11,14 +11,20 @@ function withoutConfig(text: string, config: Config): string {
     if (typeof value === 'boolean' || value === '') continue;
     const plain = String(value).toWellFormed();
     const inForm = new URLSearchParams({ v: plain }).toString().slice('v='.length);
-    for (const form of [JSON.stringify(plain).slice(1, -1), encodeURIComponent(plain), inForm]) names.set(form.toLowerCase(), key);
+    for (const form of [JSON.stringify(plain).slice(1, -1), encodeURIComponent(plain), inForm])
+      names.set(form.toLowerCase(), key);
   }
   if (names.size === 0) return text;
   const patterns = [...names.keys()]
     .toSorted((left, right) => right.length - left.length)
     // A very short value would be found inside most words.
-    .map((form) => (form.length < 4 ? `(?<![a-z0-9])${RegExp.escape(form)}(?![a-z0-9])` : RegExp.escape(form)));
-  return text.replace(new RegExp(patterns.join('|'), 'gi'), (found) => `{config.${names.get(found.toLowerCase())}}`);
+    .map((form) =>
+      form.length < 4 ? `(?<![a-z0-9])${RegExp.escape(form)}(?![a-z0-9])` : RegExp.escape(form),
+    );
+  return text.replace(
+    new RegExp(patterns.join('|'), 'gi'),
+    (found) => `{config.${names.get(found.toLowerCase())}}`,
+  );
 }
 
 /** One line for each test. A failure may hold business data, so a model sees it only if the user asks for the fix. */

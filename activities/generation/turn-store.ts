@@ -13,7 +13,11 @@ export function cancellation(): TenonError {
 }
 
 /** The named turn of a session, or its latest. */
-export async function describeTurn(db: Database, sessionId: string, turnId?: string): Promise<GenerationTurn | null> {
+export async function describeTurn(
+  db: Database,
+  sessionId: string,
+  turnId?: string,
+): Promise<GenerationTurn | null> {
   const row = await db
     .selectFrom('generationTurns')
     .select(['id', 'status', 'message', 'error'])
@@ -44,20 +48,34 @@ export async function openTurn(db: Database, id: string): Promise<Turn> {
   const request = parseJson<TurnRequest>(row.request);
   const session = await db
     .selectFrom('authoringSessions')
-    .select(['id', 'accountId', 'tenantId', 'extensionKey', 'mode', 'revision', 'implementationId', 'messages'])
+    .select([
+      'id',
+      'accountId',
+      'tenantId',
+      'extensionKey',
+      'mode',
+      'revision',
+      'implementationId',
+      'messages',
+    ])
     .select(['sources', 'validation', 'plan', 'models', 'createdAt', 'updatedAt'])
     .where('id', '=', row.sessionId)
     .executeTakeFirstOrThrow(cancellation);
   requireRevision(session.revision, request.sessionRevision);
   const { accountId, tenantId } = session;
-  const draft = request.draft && (await findDraft(db, accountId, { ...request.draft, expectedRevision: request.draft.revision }));
+  const draft =
+    request.draft &&
+    (await findDraft(db, accountId, { ...request.draft, expectedRevision: request.draft.revision }));
   return {
     ...request,
     id,
     session,
     owner: { accountId, tenantId },
     contract: await getContract(db, accountId, session.extensionKey),
-    messages: [...parseJson<Turn['messages']>(session.messages), { role: 'user', content: parseJson<string>(row.message) }],
+    messages: [
+      ...parseJson<Turn['messages']>(session.messages),
+      { role: 'user', content: parseJson<string>(row.message) },
+    ],
     current: draft && (await loadArtifact(db, draft.artifactId)),
   };
 }
@@ -80,7 +98,11 @@ export async function endTurn(
     .where('status', '=', 'running')
     .executeTakeFirstOrThrow();
   if (!numUpdatedRows) return false;
-  await transaction.updateTable('generationSteps').set({ product: null, fault: null }).where('turnId', '=', id).execute();
+  await transaction
+    .updateTable('generationSteps')
+    .set({ product: null, fault: null })
+    .where('turnId', '=', id)
+    .execute();
   await notify(transaction, id);
   return true;
 }

@@ -21,7 +21,11 @@ export const documentationSource = z.object({
 export const generationStage = z.enum(['documentation', 'selection', 'plan', 'code', 'validation', 'review']);
 
 /** The start of a stage. `repair` marks its second attempt. */
-export const generationProgress = z.object({ stage: generationStage, repair: z.boolean(), startedAt: timestamp });
+export const generationProgress = z.object({
+  stage: generationStage,
+  repair: z.boolean(),
+  startedAt: timestamp,
+});
 
 export const generationTurn = z.object({
   id: z.string(),

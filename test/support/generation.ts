@@ -6,13 +6,20 @@ import { selectorInstructions } from '../../activities/generation/prompts/select
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { ModelCall, Reply, Script } from './model-server.ts';
 
-const instructions = { selection: selectorInstructions, plan: plannerInstructions, code: coderInstructions, review: reviewerInstructions };
+const instructions = {
+  selection: selectorInstructions,
+  plan: plannerInstructions,
+  code: coderInstructions,
+  review: reviewerInstructions,
+};
 
 type Stage = keyof typeof instructions;
 
 /** Which stage of generation sent this request, if any did. */
 export function stageOf(call: ModelCall) {
-  return (Object.keys(instructions) as Stage[]).find((stage) => call.instructions.startsWith(instructions[stage]));
+  return (Object.keys(instructions) as Stage[]).find((stage) =>
+    call.instructions.startsWith(instructions[stage]),
+  );
 }
 
 /** A value as a model's JSON answer. */
@@ -25,7 +32,13 @@ type Answer = Reply | string | Script;
  * By default it builds the prompts' worked example, from `exampleDocumentation`.
  */
 export function generationScript(answers: Partial<Record<Stage, Answer | Answer[]>> = {}): Script {
-  const all = { selection: json({ sections: [] }), plan: json(examplePlan), code: exampleCode, review: json({ faults: [] }), ...answers };
+  const all = {
+    selection: json({ sections: [] }),
+    plan: json(examplePlan),
+    code: exampleCode,
+    review: json({ faults: [] }),
+    ...answers,
+  };
   const counts = { selection: 0, plan: 0, code: 0, review: 0 };
   return (call) => {
     const stage = stageOf(call)!;

@@ -14,5 +14,7 @@ export function pdfOf(lines: string[]) {
     table += `${String(file.length).padStart(10, '0')} 00000 n \n`;
     file += `${index + 1} 0 obj\n${object}\nendobj\n`;
   }
-  return Buffer.from(`${file}${table}trailer\n<< /Size ${objects.length + 1} /Root 1 0 R >>\nstartxref\n${file.length}\n%%EOF\n`);
+  return Buffer.from(
+    `${file}${table}trailer\n<< /Size ${objects.length + 1} /Root 1 0 R >>\nstartxref\n${file.length}\n%%EOF\n`,
+  );
 }

@@ -30,12 +30,17 @@ function documents(readings: Reading[]): string {
 }
 
 function conversation({ messages }: Turn): string {
-  const blocks = messages.map(({ role, content }, index) => block('message', content, ` index="${index}" from="${role}"`));
+  const blocks = messages.map(({ role, content }, index) =>
+    block('message', content, ` index="${index}" from="${role}"`),
+  );
   return join(...blocks.slice(-RECENT_MESSAGES));
 }
 
 function toolList({ current }: Turn): string {
-  return block('current-tools', current?.resources.map(({ key, description }) => `${key}: ${description.slice(0, 200)}`).join('\n'));
+  return block(
+    'current-tools',
+    current?.resources.map(({ key, description }) => `${key}: ${description.slice(0, 200)}`).join('\n'),
+  );
 }
 
 /** The plan's own copy of the hosts and credentials would only repeat the artifact's. */
@@ -67,10 +72,21 @@ export function planBriefing(turn: Turn, readings: Reading[]): string {
 }
 
 export function codeBriefing(turn: Turn, readings: Reading[], { artifact }: Blueprint): string {
-  return join(documents(readings), currentCode(turn), situation(turn), conversation(turn), block('plan', outline(artifact)));
+  return join(
+    documents(readings),
+    currentCode(turn),
+    situation(turn),
+    conversation(turn),
+    block('plan', outline(artifact)),
+  );
 }
 
-export function reviewBriefing(turn: Turn, readings: Reading[], { dropped }: Blueprint, { artifact, transcript }: Products['validation']): string {
+export function reviewBriefing(
+  turn: Turn,
+  readings: Reading[],
+  { dropped }: Blueprint,
+  { artifact, transcript }: Products['validation'],
+): string {
   return join(
     documents(readings),
     toolList(turn),
@@ -85,5 +101,8 @@ export function reviewBriefing(turn: Turn, readings: Reading[], { dropped }: Blu
 }
 
 export function repairRequest({ code, details }: Validation): string {
-  return join(block('faults', `${code}: ${details?.message}`), 'Mend these faults, and change nothing else. Answer again in full, in the same form.');
+  return join(
+    block('faults', `${code}: ${details?.message}`),
+    'Mend these faults, and change nothing else. Answer again in full, in the same form.',
+  );
 }

@@ -7,12 +7,18 @@ GET https://api.harbor.example/v2/customers/{id}/invoices lists a customer's inv
 
 export const exampleRequest = 'A tool that tells how much a customer owes.';
 
-const client = { type: 'secret', required: true, hosts: ['login.harbor.example'], usage: 'exchange' } as const;
+const client = {
+  type: 'secret',
+  required: true,
+  hosts: ['login.harbor.example'],
+  usage: 'exchange',
+} as const;
 const invoicesUrl = 'https://api.harbor.example/v2/customers/cus_7/invoices';
 
 export const examplePlan: Proposal = {
   status: 'ready',
-  reply: 'I made a tool that adds up what a customer owes. Enter your Harbor client id and secret in setup, then test it.',
+  reply:
+    'I made a tool that adds up what a customer owes. Enter your Harbor client id and secret in setup, then test it.',
   name: 'Harbor billing',
   summary: "Reads customers' balances from Harbor.",
   authentication: {
@@ -45,7 +51,9 @@ export const examplePlan: Proposal = {
       key: 'get_balance',
       name: 'Get balance',
       description: 'Adds up what one customer owes on all their invoices. Returns the total in cents.',
-      evidence: [{ source: 'documentation', index: 0, quote: 'Pass next as the cursor parameter until it is null.' }],
+      evidence: [
+        { source: 'documentation', index: 0, quote: 'Pass next as the cursor parameter until it is null.' },
+      ],
       readOnly: true,
       inputSchema: {
         type: 'object',
@@ -55,15 +63,23 @@ export const examplePlan: Proposal = {
       },
       outputSchema: {
         type: 'object',
-        properties: { dueCents: { type: 'integer' }, complete: { type: 'boolean', description: 'False if there were too many pages to read' } },
+        properties: {
+          dueCents: { type: 'integer' },
+          complete: { type: 'boolean', description: 'False if there were too many pages to read' },
+        },
         required: ['dueCents', 'complete'],
       },
-      steps: 'With the token of "login" as Bearer, GET /v2/customers/{customerId}/invoices. Pass next as cursor until it is null, for 9 pages at most. Sum due_cents.',
+      steps:
+        'With the token of "login" as Bearer, GET /v2/customers/{customerId}/invoices. Pass next as cursor until it is null, for 9 pages at most. Sum due_cents.',
       example: {
         input: { customerId: 'cus_7' },
         responses: [
           { method: 'GET', url: invoicesUrl, body: { data: [{ id: 'in_1', due_cents: 1250 }], next: 'c2' } },
-          { method: 'GET', url: `${invoicesUrl}?cursor=c2`, body: { data: [{ id: 'in_2', due_cents: 50 }], next: null } },
+          {
+            method: 'GET',
+            url: `${invoicesUrl}?cursor=c2`,
+            body: { data: [{ id: 'in_2', due_cents: 50 }], next: null },
+          },
         ],
         output: { dueCents: 1300, complete: true },
       },
@@ -71,7 +87,13 @@ export const examplePlan: Proposal = {
         exampleInput: { customerId: 'cus_7' },
         userInputs: [{ path: '/customerId', instructions: 'Copy the id of one of your customers.' }],
         effects: 'Only reads invoices.',
-        assertions: [{ path: '/dueCents', schema: { type: 'integer', minimum: 0 }, description: 'A debt is never negative' }],
+        assertions: [
+          {
+            path: '/dueCents',
+            schema: { type: 'integer', minimum: 0 },
+            description: 'A debt is never negative',
+          },
+        ],
       },
     },
   ],

@@ -5,17 +5,23 @@ const requestOptions: Record<keyof HttpRequest, string> = {
   url: 'A complete https:// URL on an allowed host. `{name}` in its path is filled from `path`.',
   method: 'GET (the default), HEAD, POST, PUT, PATCH or DELETE.',
   path: 'Values for the `{name}` parts of the URL. They are encoded for you: use this for ids, never string concatenation.',
-  query: 'Query parameters, encoded for you. `undefined` and `null` are left out, and an array repeats its name.',
+  query:
+    'Query parameters, encoded for you. `undefined` and `null` are left out, and an array repeats its name.',
   headers: 'Header values by name.',
   cookies: 'Cookie values by name.',
-  styles: 'Other serialisations, in OpenAPI terms: `{ query: { ids: { explode: false } } }` gives `ids=1,2`, and `{ query: { filter: { style: "deepObject" } } }` gives `filter[a]=1`.',
+  styles:
+    'Other serialisations, in OpenAPI terms: `{ query: { ids: { explode: false } } }` gives `ids=1,2`, and `{ query: { filter: { style: "deepObject" } } }` gives `filter[a]=1`.',
   body: 'A value, not a JSON string. Properties that are `undefined` are left out.',
-  bodyEncoding: '`json` (the default), `form`, `multipart` (a file is `{ filename, contentType, text }` or `{ filename, contentType, base64 }`), `text` or `base64`. The last two take a string and need a Content-Type header.',
+  bodyEncoding:
+    '`json` (the default), `form`, `multipart` (a file is `{ filename, contentType, text }` or `{ filename, contentType, base64 }`), `text` or `base64`. The last two take a string and need a Content-Type header.',
   responseType: '`json` (the default), `text` for CSV, XML or plain text, `base64` for bytes, or `auto`.',
-  fullResponse: '`true` answers `{ status, headers, body }`, with lower-case header names. Use it for Link headers.',
+  fullResponse:
+    '`true` answers `{ status, headers, body }`, with lower-case header names. Use it for Link headers.',
   auth: 'One credential: `{ credential: ctx.credentials.apiKey, header: "Authorization", prefix: "Bearer " }`, or `query: "api_key"` in place of `header`.',
-  credentials: 'Several: `[{ credential, in: "header" | "query" | "cookie" | "body", name, prefix? }]`. In a body, `name` is a JSON pointer.',
-  basic: 'HTTP Basic: `{ username, password? }`. Each may be a placeholder or plain text. Never apply btoa to a placeholder.',
+  credentials:
+    'Several: `[{ credential, in: "header" | "query" | "cookie" | "body", name, prefix? }]`. In a body, `name` is a JSON pointer.',
+  basic:
+    'HTTP Basic: `{ username, password? }`. Each may be a placeholder or plain text. Never apply btoa to a placeholder.',
   hmac: 'A signature by a secret whose usage is "signing": `{ credential, message, header or query, prefix?, hash?: "SHA-256" | "SHA-512", encoding?: "hex" | "base64" }`. The message holds no placeholder. To sign a body, build its string yourself and send that string with `bodyEncoding: "text"`.',
   sigv4: 'AWS Signature Version 4: `{ accessKeyId, secretAccessKey, sessionToken?, region, service }`.',
   sensitiveResponseFields: 'JSON pointers to strings in the reply that must be hidden. Each must be present.',

@@ -52,7 +52,13 @@ export const authoringOperations = {
     summary: 'Read what a model needs in order to write an artifact for an extension.',
     role: 'build',
     input: z.strictObject({ extensionKey: key, tenantId: id.optional() }),
-    output: z.object({ contract, instructions: z.string(), implementationSchema: json, planningInstructions: z.string(), planSchema: json }),
+    output: z.object({
+      contract,
+      instructions: z.string(),
+      implementationSchema: json,
+      planningInstructions: z.string(),
+      planSchema: json,
+    }),
   },
   'authoring/create': {
     summary: 'Start an authoring session, perhaps on an existing implementation.',

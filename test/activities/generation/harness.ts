@@ -1,4 +1,8 @@
-import { exampleDocumentation, examplePlan, exampleRequest } from '../../../activities/generation/prompts/examples.ts';
+import {
+  exampleDocumentation,
+  examplePlan,
+  exampleRequest,
+} from '../../../activities/generation/prompts/examples.ts';
 import { generationScript, json, stageOf } from '../../support/generation.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { startTenon } from '../../support/stack.ts';
@@ -16,7 +20,10 @@ export const planWith = (changes = {}, inOperation = {}) =>
 export async function startGeneration() {
   const model = await startModelServer();
   const api = await startUpstream(['login.harbor.example', 'api.harbor.example']);
-  const pages = new Map<string, { type?: string; body?: string | Buffer; status?: number; headers?: object }>();
+  const pages = new Map<
+    string,
+    { type?: string; body?: string | Buffer; status?: number; headers?: object }
+  >();
   const site = await startUpstream(['docs.harbor.example'], ({ url }, response) => {
     const { type = 'text/html', body, status = 200, headers } = pages.get(url.pathname) ?? { status: 404 };
     return response.writeHead(status, { 'content-type': type, ...headers }).end(body);
@@ -28,7 +35,9 @@ export async function startGeneration() {
     TENON_TENANT_ROUTES: `${api.routes},${site.routes}`,
   });
   await tenon.owner.define({ key: 'tools', capabilities: everyCapability });
-  const tools = tenon.client((await tenon.owner.issueKey({ tenantId: 'acme', role: 'manage' })).token).use('tools');
+  const tools = tenon
+    .client((await tenon.owner.issueKey({ tenantId: 'acme', role: 'manage' })).token)
+    .use('tools');
 
   function script(answers = {}) {
     model.requests.length = 0;
@@ -55,8 +64,14 @@ export async function startGeneration() {
     },
     /** Completes a draft's setup, and gives the function that tests it. */
     async setUp({ implementationId, draft }, values: object = { secrets }) {
-      const { revision } = await tools.authoring.setup({ implementationId, expectedRevision: draft.revision, approvePermissions: true, ...values });
-      return (resource: string, input: unknown) => tools.authoring.test({ implementationId, expectedRevision: revision, resource, input });
+      const { revision } = await tools.authoring.setup({
+        implementationId,
+        expectedRevision: draft.revision,
+        approvePermissions: true,
+        ...values,
+      });
+      return (resource: string, input: unknown) =>
+        tools.authoring.test({ implementationId, expectedRevision: revision, resource, input });
     },
     async stop() {
       await tenon.stop();
