@@ -15,12 +15,14 @@ export function dropStalledClients(server: Server, stallMs: number = STALL_MS): 
   server.timeout = stallMs;
   server.prependListener('request', (request, response) => {
     response.on('timeout', () => {
-      if (!request.complete && !response.headersSent) {
+      // What has come and is still unread waits for Tenon, not for the client.
+      const isOwing = !request.complete && request.readableLength === 0;
+      if (isOwing && !response.headersSent) {
         const message = `No part of the request's body came for ${stallMs / 1000} s.`;
         const requestId = response.getHeader('x-request-id');
         response.setHeader('connection', 'close');
         sendJson(response, { error: { code: 'REQUEST_TIMEOUT', message, requestId } }, 408);
-      } else if (!request.complete || response.writableLength > 0) response.destroy();
+      } else if (isOwing || response.writableLength > 0) response.destroy();
     });
   });
 }

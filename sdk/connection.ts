@@ -18,7 +18,7 @@ export interface RequestOptions {
 
 /** An operation as the SDK offers it. The input is optional when all its fields are. */
 export type Method<Name extends OperationName, Given extends PropertyKey = never> = (
-  ...args: object extends Omit<Request<Name>, Given>
+  ...args: Record<never, never> extends Omit<Request<Name>, Given>
     ? [input?: Omit<Request<Name>, Given>, options?: RequestOptions]
     : [input: Omit<Request<Name>, Given>, options?: RequestOptions]
 ) => Promise<Output<Name>>;

@@ -11,7 +11,8 @@ const PAGE_SIZE = 8;
 const NAMED_SERVERS = 30;
 /** About 30,000 tokens. A few tools of a large API can pass this on their own. */
 const OFFERED_SCHEMA_CHARACTERS = 120_000;
-const NAME_WEIGHT = 3;
+const NAME_WEIGHT = 6;
+const FILLER = new Set('a an the of for to by in on at with from and or my this'.split(' '));
 
 const schemaSizes = new WeakMap<object, number>();
 
@@ -64,27 +65,35 @@ function wordsOf(text: string): Set<string> {
   const spaced = text.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').toLowerCase();
   const words = spaced.match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
   return new Set(
-    words.map((word) => word.replace(/(?<=..)ies$/, 'y').replace(/(?<=...)(es|e|(?<!s)s)$/, '')),
+    words
+      .filter((word) => !FILLER.has(word))
+      .map((word) => word.replace(/(?<=..)ies$/, 'y').replace(/(?<=...)(es|e|(?<!s)s)$/, '')),
   );
 }
 
-/** A word counts for more the fewer tools have it, and most in a name that has little else. */
+/** How much a word says of a tool. It says most in a name or title that has little else. */
+function weightsOf(tool: OfferedTool): Map<string, number> {
+  const rest = [tool.server, tool.description.slice(0, 1000), ...Object.keys(propertiesOf(tool))].join(' ');
+  const weights = new Map([...wordsOf(rest)].map((word) => [word, 1]));
+  for (const words of [wordsOf(tool.name), wordsOf(tool.title)]) {
+    for (const word of words) weights.set(word, (weights.get(word) ?? 0) + NAME_WEIGHT / words.size);
+  }
+  return weights;
+}
+
+/** A word of the query counts for more the fewer tools have it. */
 function rank(tools: OfferedTool[], query: string): OfferedTool[] {
   const terms = wordsOf(query);
   if (terms.size === 0) return tools;
   const entries = tools.map((tool) => ({
     tool,
-    name: wordsOf(`${tool.name} ${tool.title}`),
-    rest: wordsOf(
-      [tool.server, tool.description.slice(0, 1000), ...Object.keys(propertiesOf(tool))].join(' '),
-    ),
+    weights: weightsOf(tool),
     score: tool.name === query.trim() ? Number.MAX_SAFE_INTEGER : 0,
   }));
   for (const term of terms) {
-    const matches = entries.filter(({ name, rest }) => name.has(term) || rest.has(term));
+    const matches = entries.filter(({ weights }) => weights.has(term));
     const rarity = Math.log(1 + tools.length / matches.length);
-    for (const entry of matches)
-      entry.score += rarity * (entry.name.has(term) ? NAME_WEIGHT + 1 / entry.name.size : 1);
+    for (const entry of matches) entry.score += rarity * entry.weights.get(term)!;
   }
   return entries
     .filter(({ score }) => score > 0)

@@ -173,6 +173,16 @@ describe('a stalled client', () => {
     expect(await closed).toBe(false);
   });
 
+  test('is not one whose body the server has yet to read', async () => {
+    const size = 2 ** 22;
+    const socket = await dial(
+      (request, response) => setTimeout(() => request.resume().on('end', () => response.end()), STALL_MS * 3),
+      `POST / HTTP/1.1\r\ncontent-length: ${size}`,
+    );
+    socket.write(Buffer.alloc(size));
+    expect(await text(socket)).toMatch(/^HTTP\/1.1 200 /);
+  });
+
   test('is not one that waits for a slow answer', async () => {
     const socket = await dial(
       (_request, response) => setTimeout(() => response.end('done'), STALL_MS * 3),

@@ -1,5 +1,6 @@
 import { UnsecuredJWT } from 'jose';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { mintToken } from '../../../activities/accounts/tokens.ts';
 import { admit, listUsableAgents } from '../../../activities/agents/admission.ts';
 import { checkBudget } from '../../../activities/agents/budgets.ts';
 import { readDefinition } from '../../../activities/agents/definitions.ts';
@@ -292,6 +293,21 @@ describe("the host's own JWTs", () => {
     for (const sub of ['ada', 'bob'])
       expect((await enter(await issuer.sign({ sub }))).secrets.user!.id).toBe(sub);
     expect(keyServer.requests).toHaveLength(2);
+  });
+
+  test("another account can take over neither a key set nor a token's second audience", async () => {
+    const { db } = tenon.services;
+    await db.insertInto('accounts').values({ id: 'acc_other', name: 'Other' }).execute();
+    const other = tenon.client(
+      (await mintToken(db, { kind: 'account-key', accountId: 'acc_other', tenantId: null })).token,
+    );
+    await other.tenants.save({ tenantId: 'acme' });
+    const issuer = await createIssuer();
+    await tenon.owner.keySets.save(issuer.keySet);
+    expect(await codeOf(other.keySets.save(issuer.keySet))).toBe('CONFLICT');
+    await other.keySets.save({ ...issuer.keySet, audience: 'a second one' });
+    const { turn } = await enter(await issuer.sign({ aud: ['a second one', 'tenon'] }));
+    expect(turn.accountId).toBe(tenon.accountId);
   });
 
   test('a key set takes public keys or an address that Tenon may reach', async () => {
