@@ -5,8 +5,9 @@ import { toBatch } from './event-log.ts';
 import { openJson, sealJson } from './sealing.ts';
 import type { Ended, Fence, Turn, TurnRequest, TurnServices, TurnState } from './types.ts';
 
-/** Thrown to an attempt whose turn has ended, or has passed to a later attempt. */
-export class Superseded extends Error {}
+export class Superseded extends Error {
+  override message = 'The turn has ended, or has passed to a later attempt.';
+}
 
 /** Notified when a turn ends. The response's id alone is notified at each of its writes. */
 export function endTopic(id: string): string {

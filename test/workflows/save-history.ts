@@ -3,7 +3,7 @@
 // Without an id it takes that workflow's latest completed run.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { connectClient } from '../../infra/temporal/connection.ts';
 
 const OF_THIS_MACHINE = ['identity', 'workerVersion', 'binaryChecksum', 'deploymentVersion', 'stackTrace'];
