@@ -28,6 +28,8 @@ export interface FitOptions {
   maxBytes: number;
   /** `input` keeps every parameter and every field of the body, whatever their size. `outline` is names and types. */
   purpose: 'input' | 'outline';
+  /** Collects why schemas could not be read. */
+  problems?: Set<string>;
 }
 
 const ALWAYS = 0;
@@ -69,8 +71,10 @@ function describe(shape: Shape, prose: string): JsonSchema {
 
 class Fitting {
   readonly #isInput: boolean;
+  readonly #problems?: Set<string>;
 
-  constructor(purpose: FitOptions['purpose']) {
+  constructor({ purpose, problems }: FitOptions) {
+    this.#problems = problems;
     this.#isInput = purpose === 'input';
   }
 
@@ -78,6 +82,7 @@ class Fitting {
   start(place: Place, next: Step[]): JsonSchema {
     const { shape, ancestors } = place;
     const { types, nullable } = shape.facets;
+    if (shape.problem) this.#problems?.add(shape.problem);
     const schema: JsonSchema = {};
     const all = nullable && types.length > 0 ? [...types, 'null' as const] : types;
     if (all.length > 0) schema.type = all.length === 1 ? all[0] : all;
@@ -189,7 +194,7 @@ function growth(target: JsonSchema, detail: JsonSchema): number {
  * A schema in the subset that artifacts use, as detailed as the room allows. Leaving detail out only ever
  * widens it, so every value that the API takes can still be sent.
  */
-export function fitSchema(shape: Shape, { maxBytes, purpose }: FitOptions): JsonSchema {
+export function fitSchema(shape: Shape, options: FitOptions): JsonSchema {
   const queues = new Map<number, Step[]>();
   const enqueue = (steps: Step[]): void => {
     for (const step of steps) {
@@ -197,10 +202,10 @@ export function fitSchema(shape: Shape, { maxBytes, purpose }: FitOptions): Json
     }
   };
   const firstSteps: Step[] = [];
-  const schema = new Fitting(purpose).start({ shape, depth: 0, ancestors: [] }, firstSteps);
+  const schema = new Fitting(options).start({ shape, depth: 0, ancestors: [] }, firstSteps);
   enqueue(firstSteps);
 
-  let room = maxBytes - sizeOf(schema);
+  let room = options.maxBytes - sizeOf(schema);
   while (queues.size > 0) {
     const rank = Math.min(...queues.keys());
     const steps = queues.get(rank)!;

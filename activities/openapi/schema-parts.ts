@@ -12,6 +12,8 @@ export interface SchemaParts {
   parts: Node[];
   choices: Choice[];
   nullable: boolean;
+  /** Why the schema could not be read. */
+  problem?: string;
 }
 
 const MAX_COMPOSITION_DEPTH = 200;

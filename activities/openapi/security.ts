@@ -59,6 +59,19 @@ function kindOf(node: Node, options: AuthOptions): SchemeKind | undefined {
   return type === 'openidconnect' ? 'token' : undefined;
 }
 
+export function usesBearerToken(ways: Requirement[]): boolean {
+  const kinds: (SchemeKind | undefined)[] = ['bearer', 'token', 'clientCredentials', 'authorizationCode'];
+  return ways.some((way) => way.keys().some(({ kind }) => kinds.includes(kind)));
+}
+
+/** Some files list, as a field, the token that the Authorization header already carries. */
+export function repeatsBearerToken(name: string, description: unknown): boolean {
+  return (
+    /^(access_|oauth_)?token$/i.test(name) &&
+    /^(authentication|OAuth[ \d.]*(access)?) ?token\b/i.test(textOf(description))
+  );
+}
+
 export function placeOf({ node }: Scheme): { in: 'header' | 'query' | 'cookie'; name: string } {
   return { in: textOf(node.in).toLowerCase() as 'header', name: textOf(node.name).trim() };
 }
@@ -107,6 +120,9 @@ export class Security {
     }
     const isOpen = ways.every((way) => way.size === 0);
     const inputs = parameters.filter((parameter) => {
+      const isRepeat =
+        parameter.in !== 'path' && repeatsBearerToken(parameter.name, parameter.schema.description);
+      if (isRepeat && usesBearerToken(ways)) return false;
       const scheme = this.#schemeFor(parameter, isOpen);
       const isOffered = scheme && ways.some((way) => way.has(scheme));
       if (scheme && (parameter.required || !isOffered)) for (const way of ways) way.set(scheme, []);

@@ -1,6 +1,6 @@
 import type { Description } from './description.ts';
 import { facetsOf, type Facets } from './facets.ts';
-import { isNode, isTrue, listOf, nodeOf, textOf, type Node } from './nodes.ts';
+import { isNode, isTrue, listOf, nodeOf, textOf, Unconvertible, type Node } from './nodes.ts';
 import { plainText } from './prose.ts';
 import { discriminatorPart, splitSchemas, type SchemaParts } from './schema-parts.ts';
 
@@ -51,6 +51,10 @@ export class Shape {
   first(keyword: string): unknown {
     for (const part of this.#split.parts) if (part[keyword] !== undefined) return part[keyword];
     return undefined;
+  }
+
+  get problem(): string | undefined {
+    return this.#split.problem;
   }
 
   get prose(): string {
@@ -124,7 +128,7 @@ export class ShapeReader {
   }
 
   read(schemas: unknown[], decided: Node[] = []): Shape {
-    const split = splitSchemas(this.#description, schemas, decided);
+    const split = this.#split(schemas, decided);
     const { parts } = split;
     if (this.direction === 'multipart' && parts.some(isBinary)) {
       const description = parts.find((part) => part.description)?.description ?? 'A file.';
@@ -135,5 +139,15 @@ export class ShapeReader {
     const shape = (identity && this.#known.get(identity)) ?? new Shape(this, split, decided);
     if (identity) this.#known.set(identity, shape);
     return shape;
+  }
+
+  /** A schema that cannot be found stands for any value, so that one bad field does not cost its whole operation. */
+  #split(schemas: unknown[], decided: Node[]): SchemaParts {
+    try {
+      return splitSchemas(this.#description, schemas, decided);
+    } catch (error) {
+      if (!(error instanceof Unconvertible)) throw error;
+      return { parts: [], choices: [], nullable: false, problem: error.message };
+    }
   }
 }

@@ -12,7 +12,7 @@ import { isTrue, Unconvertible } from './nodes.ts';
 import { isRead, type ApiOperation } from './operations.ts';
 import { readParameters, type Parameter } from './parameters.ts';
 import { claimName, firstSentence, plainText } from './prose.ts';
-import type { Requirement, Security } from './security.ts';
+import { repeatsBearerToken, usesBearerToken, type Requirement, type Security } from './security.ts';
 import { ShapeReader, type Direction, type Shape } from './shape.ts';
 
 export interface Input extends Parameter {
@@ -93,6 +93,38 @@ function guidance(
   };
 }
 
+function credentialNote(name: string): string {
+  return `"${name}" is not an input, because it is a credential.`;
+}
+
+function fitInput(shape: Shape, notes: string[]): JsonSchema {
+  const unreadable = shape.properties.values().find(({ problem }) => problem);
+  if (unreadable) throw new Unconvertible(unreadable.problem);
+  const problems = new Set<string>();
+  const schema = fitSchema(shape, { maxBytes: INPUT_BYTES, purpose: 'input', problems });
+  for (const problem of problems)
+    notes.push(`A field takes any value, because its schema cannot be read. ${problem}`);
+  return schema;
+}
+
+/** `stated` has the values that the file lists for each header. */
+function fixedHeaders(
+  stated: Map<string, string[]>,
+  replyType?: string,
+  body?: Body,
+): Record<string, string> {
+  const [statedAccept] = stated.get('accept') ?? [];
+  const headers = {
+    // A JSON type that is stated as a parameter usually selects the version of the API.
+    accept: statedAccept?.includes('json') ? statedAccept : (replyType ?? statedAccept),
+    'accept-encoding': stated.get('accept-encoding')?.find((name) => name === 'gzip' || name === 'identity'),
+    'content-type': body?.contentType,
+  };
+  return Object.fromEntries(
+    Object.entries(headers).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+}
+
 /** Converts the operations of one description, sharing what it has read of their schemas. */
 export class ToolReader {
   readonly #description: Description;
@@ -121,14 +153,15 @@ export class ToolReader {
     );
     const { ways, inputs: open } = this.#security.usable(operation, parameters);
     for (const { name } of parameters.filter((parameter) => !open.includes(parameter))) {
-      notes.push(`"${name}" is not an input, because it is a credential.`);
+      notes.push(credentialNote(name));
     }
     const stated = this.#statedValues(managed);
-    const body = this.#body(operation, notes, stated.get('content-type')?.[0]);
+    const whole = this.#body(operation, notes, stated.get('content-type')?.[0]);
+    const body = whole && usesBearerToken(ways) ? this.#withoutToken(whole, notes) : whole;
     const inputs = nameInputs(open, body !== undefined);
     const shape = this.#inputShape(inputs, body);
+    const inputSchema = fitInput(shape, notes);
     const { accept, outputSchema } = this.#output(operation, notes);
-    const inputSchema = fitSchema(shape, { maxBytes: INPUT_BYTES, purpose: 'input' });
     const resource: Resource = {
       key: operation.id,
       type: 'tool',
@@ -142,15 +175,7 @@ export class ToolReader {
     if (looksLikeCredential(stringifyJson([operation.path, resource]))) {
       throw new Unconvertible('Its path or one of its names looks like a credential.');
     }
-    const headers = {
-      accept: accept ?? stated.get('accept')?.[0],
-      'accept-encoding': stated
-        .get('accept-encoding')
-        ?.find((name) => name === 'gzip' || name === 'identity'),
-      'content-type': body?.contentType,
-    };
-    const present = Object.entries(headers).flatMap(([name, value]) => (value ? [[name, value]] : []));
-    return { operation, resource, inputs, body, headers: Object.fromEntries(present), ways, notes };
+    return { operation, resource, inputs, body, headers: fixedHeaders(stated, accept, body), ways, notes };
   }
 
   /** The values that a file lists for headers which Tenon sets, each one's default first. */
@@ -174,6 +199,14 @@ export class ToolReader {
     return undefined;
   }
 
+  #withoutToken(body: Body, notes: string[]): Body {
+    const fields = this.#shapes.request.read([body.schema]).properties;
+    const name = fields.keys().find((key) => repeatsBearerToken(key, fields.get(key)!.first('description')));
+    if (!name) return body;
+    notes.push(credentialNote(name));
+    return { ...body, schema: { ...body.schema, properties: { [name]: { readOnly: true } } } };
+  }
+
   #inputShape(inputs: Input[], body?: Body): Shape {
     const fields = body ? [...inputs, { ...body, property: 'body' }] : inputs;
     const schema = {
@@ -190,6 +223,7 @@ export class ToolReader {
     try {
       const { accept, schema } = readReply(this.#description, operation);
       const shape = this.#shapes.reply.read([schema]);
+      if (shape.problem) throw new Unconvertible(shape.problem);
       const usual =
         this.#outlines.get(shape) ?? fitSchema(shape, { maxBytes: OUTPUT_BYTES, purpose: 'outline' });
       this.#outlines.set(shape, usual);

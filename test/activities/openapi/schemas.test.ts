@@ -243,3 +243,13 @@ test('any schema imports, and every value that it allows can be sent', async () 
   );
   await fc.assert(property, { seed: 5, numRuns: 200 });
 });
+
+test('a field whose schema is missing takes any value, with a note', () => {
+  const { artifact, notes } = convert(
+    describeApi({ '/a': { post: { requestBody: jsonBody(object({ extra: ref('Gone'), name: text })) } } }),
+  );
+  expect(artifact.resources[0]!.inputSchema.properties!.body).toEqual(object({ extra: {}, name: text }));
+  expect(notes).toEqual([
+    { message: expect.stringContaining('#/components/schemas/Gone'), operations: ['post_a'] },
+  ]);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { convert, describeApi, HOST } from './descriptions.ts';
+import { convert, describeApi, HOST, jsonBody } from './descriptions.ts';
 
 const code = {
   authorizationUrl: 'https://id.example.test/authorize/?prompt=consent',
@@ -101,4 +101,27 @@ test('the connection test is a harmless read, even one that was not imported', (
     url: `https://${HOST}/v1/users/me`,
     credentials: [{ credential: 'key', in: 'header', name: 'X-Key' }],
   });
+});
+
+test('a field that repeats the bearer token is not an input, and another token is', () => {
+  const token = (description: string) => ({ type: 'string', description });
+  const post = (field: object) => ({
+    post: { requestBody: jsonBody({ properties: { token: field, text: {} }, required: ['token'] }) },
+  });
+  const paths = {
+    '/query': {
+      get: {
+        parameters: [{ name: 'token', in: 'query', required: true, description: 'Authentication token.' }],
+      },
+    },
+    '/body': post(token('Authentication token. Requires a scope.')),
+    '/card': post(token("The card's token.")),
+  };
+  const { resources } = convert(
+    describeApi(paths, { security: [{ bearer: [] }], components: { securitySchemes } }),
+  ).artifact;
+  const names = resources.map(({ inputSchema }) =>
+    Object.keys((inputSchema.properties!.body ?? inputSchema).properties!),
+  );
+  expect(names).toEqual([[], ['text'], ['token', 'text']]);
 });
