@@ -21,10 +21,11 @@ import {
 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useState } from 'preact/hooks';
 import type { Role } from '../sdk/contracts/operation.ts';
 import { Button } from '../widget/ui/button.tsx';
 import { formatNumber } from '../widget/ui/format.ts';
+import { ErrorNotice } from '../widget/ui/states.tsx';
 import { Badge } from '../widget/ui/surfaces.tsx';
 import {
   enterAccount,
@@ -131,8 +132,9 @@ function SupportSearch(): VNode {
 
 function UnknownCount(): VNode | null {
   const { path } = useLocation();
+  const { state } = useSession();
   const { data, reload } = useOperation('reports/progress', {});
-  useEffect(() => data && reload(), [path]);
+  useEffect(() => data && reload(), [path, state]);
   return data?.unknownCalls ? <Badge tone="warn">{formatNumber(data.unknownCalls)}</Badge> : null;
 }
 
@@ -172,6 +174,14 @@ function Sidebar(): VNode {
   );
 }
 
+/** A fault in one page leaves the sidebar working. */
+function Guarded({ children }: { children: VNode }): VNode {
+  const { path } = useLocation();
+  const [error, retry] = useErrorBoundary();
+  useEffect(() => retry(), [path]);
+  return error ? <ErrorNotice error={error} retry={retry} /> : children;
+}
+
 export function Shell(given: Pick<Session, 'state' | 'person' | 'refresh'>): VNode {
   // Read once, so that switching in another tab does not change this one under its user.
   const [accountId] = useState(rememberedAccount);
@@ -184,7 +194,9 @@ export function Shell(given: Pick<Session, 'state' | 'person' | 'refresh'>): VNo
         </a>
         <Sidebar />
         <main id="page">
-          <CurrentPage />
+          <Guarded>
+            <CurrentPage />
+          </Guarded>
         </main>
       </div>
     </SessionContext>

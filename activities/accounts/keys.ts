@@ -61,6 +61,9 @@ export async function listKeys(
     .where('accountId', '=', caller.accountId)
     .where('expiresAt', 'is', null)
     .$if(!!input.tenantId, (query) => query.where('tenantId', '=', input.tenantId!))
+    .$if(!!input.search, (query) =>
+      query.where(sql<boolean>`strpos(lower(concat_ws(' ', id, name)), lower(${input.search})) > 0`),
+    )
     .$if(!!input.cursor, (query) => query.where('id', '<', input.cursor!))
     .orderBy('id', 'desc')
     .limit(input.limit + 1)

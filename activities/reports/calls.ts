@@ -16,6 +16,8 @@ type DetailRow = CallRow &
   Record<'result' | 'input' | 'output', string | null> &
   Pick<CallDetail, 'settlement'>;
 
+const TIMELINE_PAYLOAD_BYTES = 32 * 1024;
+
 const IS_SETTLED = sql`exists (select from settlements where call_id = calls.id)`;
 
 const SUMMARY = sql`
@@ -77,15 +79,19 @@ export async function findCalls(
   return (await selectCalls<CallRow>(db, SUMMARY, accountId, conditions, limit)).map(toSummary);
 }
 
-/** With what was sent and what came back. Whoever asks for these audits the read. */
-export async function findCallsInFull(
+const shortOnly = (column: string): RawBuilder<unknown> =>
+  sql`case when octet_length(${sql.ref(column)}) <= ${TIMELINE_PAYLOAD_BYTES} then ${sql.ref(column)} end as ${sql.ref(column)}`;
+
+/** In order, with what was sent and what came back. Whoever asks for these audits the read. */
+export async function findCallsOfTurn(
   db: Database,
   accountId: string,
-  condition: Condition,
+  responseId: string,
 ): Promise<(CallDetail & CallPayload)[]> {
-  return (await selectCalls<DetailRow>(db, sql`${DETAIL}, input, output`, accountId, [condition], null)).map(
-    toDetail,
-  );
+  const columns = sql`${DETAIL}, ${shortOnly('input')}, ${shortOnly('output')},
+    greatest(octet_length(input), octet_length(output), 0) > ${TIMELINE_PAYLOAD_BYTES} as abridged`;
+  const rows = await selectCalls<DetailRow>(db, columns, accountId, [sql`parent_id = ${responseId}`], null);
+  return rows.map(toDetail).reverse();
 }
 
 /** The text's shape says which column it means, so that an index can answer. */
@@ -129,7 +135,11 @@ export async function readCallPayload(
   caller: Caller,
   { id }: Input<'reports/call-payload'>,
 ): Promise<CallPayload> {
-  const { tenantId, input, output } = theCall(await findCallsInFull(db, caller.accountId, sql`id = ${id}`));
+  const { tenantId, input, output } = toDetail(
+    theCall(
+      await selectCalls<DetailRow>(db, sql`${DETAIL}, input, output`, caller.accountId, [sql`id = ${id}`], 1),
+    ),
+  );
   await audit(db, caller, { action: 'call.read', subjectId: id, tenantId });
   return { input, output };
 }

@@ -12,7 +12,7 @@ import { dedupeKeyOf } from '../calls/call.ts';
 import { callKeyOf, indexOfItem } from '../conversations/ids.ts';
 import type { Entry } from '../conversations/types.ts';
 import { actorName } from './audit-log.ts';
-import { findCallsInFull } from './calls.ts';
+import { findCallsOfTurn } from './calls.ts';
 import { findConversations } from './conversations.ts';
 import { toSteps, type Evidence } from './steps.ts';
 
@@ -58,7 +58,7 @@ async function toTurn({ db, settings, temporal }: Platform, response: Response):
     input,
     output: result?.output ?? [],
     entries: parseJson<Entry[]>(response.transcript ?? '[]'),
-    calls: (await findCallsInFull(db, accountId, sql`parent_id = ${id}`)).reverse(),
+    calls: await findCallsOfTurn(db, accountId, id),
     approvers: await findApprovers(db, response, input),
     callIdOf(itemId) {
       const asked = {

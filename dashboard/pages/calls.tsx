@@ -34,11 +34,13 @@ function Settle({
   size?: 'small';
   onSettled(): void;
 }): VNode {
-  const { call } = useSession();
+  const { call, refresh } = useSession();
   const [finding, setFinding] = useState<'yes' | 'no'>('yes');
   async function settle({ note }: Record<string, string>): Promise<void> {
     await call('calls/settle', { id, tookEffect: finding === 'yes', note: note?.trim() || undefined });
     onSettled();
+    // The sidebar counts these.
+    refresh();
   }
   return (
     <FormButton size={size} text="Settle" title="Settle this call" onSubmit={settle}>

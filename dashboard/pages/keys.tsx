@@ -9,7 +9,7 @@ import { Empty } from '../../widget/ui/states.tsx';
 import { Badge, Notice } from '../../widget/ui/surfaces.tsx';
 import { useSession } from '../api.ts';
 import { TenantLink, useFilters } from '../parts/links.tsx';
-import { List, TenantField, TenantFilter, usePage } from '../parts/list.tsx';
+import { List, SearchFilter, TenantField, TenantFilter, usePage } from '../parts/list.tsx';
 import { Page } from '../parts/page.tsx';
 
 const roleNames = { account: 'Account', manage: 'Manage', execute: 'Execute' };
@@ -76,13 +76,18 @@ function IssueKey({
 
 export function KeyList({ tenantId }: { tenantId?: string }): VNode {
   const { call, can } = useSession();
-  const [{ tenant }] = useFilters();
-  const query = usePage('keys/list', { tenantId: tenantId ?? tenant });
+  const [{ q, tenant }] = useFilters();
+  const query = usePage('keys/list', { search: q, tenantId: tenantId ?? tenant });
   return (
     <List
       label="Keys"
       query={query}
-      filters={!tenantId && <TenantFilter />}
+      filters={
+        <>
+          <SearchFilter label="Search by name or id" />
+          {!tenantId && <TenantFilter />}
+        </>
+      }
       action={
         can('account') && (
           <DialogButton variant="primary" icon={Plus} text="Issue key" title="Issue a key">

@@ -93,8 +93,8 @@ export function CallList(scope: { tenantId?: string; subjectId?: string }): VNod
   );
 }
 
-export function Payload({ input, output }: CallPayload): VNode {
-  if (input === undefined && output === undefined) {
+export function Payload({ input, output, abridged }: CallPayload): VNode {
+  if (input === undefined && output === undefined && !abridged) {
     return (
       <p class="muted">
         This call only read, and had no idempotency key, so its input and output were not kept.
@@ -111,6 +111,7 @@ export function Payload({ input, output }: CallPayload): VNode {
             <JsonBlock value={value} />
           </div>
         ))}
+      {abridged && <p class="muted small">A part is too large to show here. Open the call to see it.</p>}
     </div>
   );
 }

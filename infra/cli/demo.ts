@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
 import { Tenon } from '@tenon/sdk';
+import { ownerLink } from '../../activities/members/invitations.ts';
 import { startHelpdesk } from '../../examples/helpdesk/api.ts';
 import { walkThrough } from '../../examples/helpdesk/walkthrough.ts';
 import { newToken } from '../ids.ts';
@@ -30,7 +31,8 @@ export async function demo(): Promise<void> {
       TENON_LOG_LEVEL: 'error',
     }),
   );
-  const { settings } = resources.use(await startProcess(local.environment, ['api', 'worker'])).services;
+  const { services, accountId } = resources.use(await startProcess(local.environment, ['api', 'worker']));
+  const { settings } = services;
 
   const url = settings.TENON_PUBLIC_URL;
   const document = await readFile(join(packageRoot, 'examples/helpdesk/openapi.yaml'), 'utf8');
@@ -47,6 +49,7 @@ export async function demo(): Promise<void> {
   console.log(`
 Still running. Ctrl-C stops it and deletes its data.
    API            ${url}
+   Dashboard      ${await ownerLink(services, accountId)}
    Temporal UI    ${settings.TENON_TEMPORAL_UI_URL}
    Owner key      ${ownerKey}
    MCP            ${url}/mcp

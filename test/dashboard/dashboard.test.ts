@@ -174,6 +174,7 @@ test('a write with an unknown outcome is found and settled', async () => {
   await page.getByLabel('Outcome', { exact: true }).selectOption('It did not take effect');
   await press(page, 'Settle');
   await heading(page, 'Nothing to settle');
+  await page.getByRole('link', { name: 'Unknown outcomes', exact: true }).waitFor();
   expect((await tenon.owner.request('reports/call', { id })).settlement).toMatchObject({
     tookEffect: false,
     by: email,
@@ -188,7 +189,9 @@ test('a key is shown once, works, and stops when revoked', async () => {
   const token = await page.getByRole('dialog').locator('pre').textContent();
   await press(page, 'Done');
   expect((await tenon.post('tenants/list', {}, token)).status).toBe(200);
-  await page.getByRole('row', { name: 'Backend' }).getByRole('button', { name: 'Revoke' }).click();
+  await page.getByLabel('Search by name').fill('back');
+  await expect.poll(() => page.locator('tbody tr').count()).toBe(1);
+  await press(page, 'Revoke');
   await page.getByRole('dialog').getByRole('button', { name: 'Revoke' }).click();
   await page.getByText('Revoked').waitFor();
   expect((await tenon.post('tenants/list', {}, token)).status).toBe(401);

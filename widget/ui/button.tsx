@@ -41,8 +41,10 @@ export function Button({
   );
 }
 
-export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): VNode {
+export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): VNode | null {
   const [copied, setCopied] = useState(false);
+  // Browsers give a page on plain HTTP no clipboard, except on loopback.
+  if (!isSecureContext) return null;
   async function copy(): Promise<void> {
     await navigator.clipboard.writeText(text);
     setCopied(true);

@@ -48,7 +48,7 @@ export const accountOperations = {
   'keys/list': {
     summary: 'List access keys, newest first.',
     role: 'report',
-    input: z.strictObject({ tenantId: id.optional(), ...paging }),
+    input: z.strictObject({ tenantId: id.optional(), search: line(200).optional(), ...paging }),
     output: page(
       accessKey.extend({
         name: z.string().nullable(),

@@ -31,7 +31,12 @@ export const callSummary = z.object({
 });
 
 /** A read that had no idempotency key keeps neither. */
-export const callPayload = z.object({ input: json.optional(), output: json.optional() });
+export const callPayload = z.object({
+  input: json.optional(),
+  output: json.optional(),
+  /** A timeline leaves out a large input or output, which `reports/call-payload` has. */
+  abridged: z.boolean().optional(),
+});
 
 export const callDetail = callSummary.extend({
   error: executionError.optional(),

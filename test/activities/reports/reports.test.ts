@@ -158,6 +158,15 @@ test('one search by user or response says who asked, who approved, what ran, wha
   }
 });
 
+test('a timeline leaves out a large output, which the call itself still has', async () => {
+  const large = { rows: 'x'.repeat(40_000) };
+  api.answer = () => large;
+  const { conversation_id: id } = await agent.create({ input: 'use read' });
+  const { call } = (await owner.request('support/timeline', { id })).turns[0].steps[2];
+  expect([call.abridged, call.input, call.output]).toEqual([true, { item: 'pen' }, undefined]);
+  expect((await owner.request('reports/call-payload', { id: call.id })).output).toEqual(large);
+});
+
 test('a turn that was not stored shows no words', async () => {
   const { conversation_id: id } = await agent.create({ input: 'my private words', store: false });
   const timeline = await owner.request('support/timeline', { id });
