@@ -6,11 +6,11 @@ import { Router, type RequestHandler } from 'express';
 import { packageRoot } from '../infra/package-root.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 
-function sendScript(name: string): RequestHandler {
+function sendScript(folder: string, name: string = folder): RequestHandler {
   let script: { plain: Buffer; compressed: Buffer } | undefined;
   return async (request, response) => {
     if (!script) {
-      const plain = await readFile(join(packageRoot, 'dist/browser', name, `${name}.js`)).catch(() => {
+      const plain = await readFile(join(packageRoot, 'dist/browser', folder, `${name}.js`)).catch(() => {
         throw new TenonError('UNAVAILABLE', 'The widget is not built. "npm start" builds it.');
       });
       script = { plain, compressed: await promisify(gzip)(plain, { level: 9 }) };
@@ -29,6 +29,7 @@ function sendScript(name: string): RequestHandler {
 /** The scripts that hosts' pages load. */
 export function widgetRoutes(): Router {
   const router = Router();
-  for (const name of ['loader', 'chat']) router.get(`/widget/v1/${name}.js`, sendScript(name));
+  for (const name of ['loader', 'chat', 'builder']) router.get(`/widget/v1/${name}.js`, sendScript(name));
+  router.get('/widget/v1/editor.js', sendScript('builder', 'editor'));
   return router;
 }

@@ -11,6 +11,12 @@ export type { HttpRequest } from './contracts/http-request.ts';
 export type { ErrorDetails, ExecutionError, ExecutionResult, HttpFailure } from './contracts/execution.ts';
 export { mountAgent } from './widget/mount-agent.ts';
 export type { AgentWidget, AuthorizationProvider, MountAgentOptions } from './widget/options.ts';
+export {
+  mountToolBuilder,
+  type MountToolBuilderOptions,
+  type ToolBuilderWidget,
+  type ToolChange,
+} from './widget/mount-tool-builder.ts';
 export type { ChatStrings } from './widget/strings.ts';
 export {
   createHostSearchBinding,

@@ -65,6 +65,18 @@ export async function latestTests(db: Database, { id, revision }: Implementation
   }));
 }
 
+async function hasUnpublishedChanges(
+  db: Database,
+  { id, version, artifactId, setup }: Implementation,
+): Promise<boolean> {
+  if (version === null) return true;
+  const same = db
+    .selectFrom('versions')
+    .select('version')
+    .where((row) => row.and({ implementationId: id, version, artifactId, setup }));
+  return !(await same.executeTakeFirst());
+}
+
 export async function describeDraft(db: Database, row: Implementation): Promise<Draft> {
   const configured = await configuredDraft(db, row);
   const { artifact } = configured;
@@ -75,6 +87,7 @@ export async function describeDraft(db: Database, row: Implementation): Promise<
     artifact,
     setup: statusOf(configured),
     tests,
+    hasUnpublishedChanges: await hasUnpublishedChanges(db, row),
   };
 }
 

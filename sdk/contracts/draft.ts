@@ -69,6 +69,8 @@ export const draft = implementationSummary.extend({
   artifact,
   setup: setupStatus,
   tests: z.array(testStatus),
+  /** Whether the artifact or setup has been saved since the current version was made from it, or nothing is published. */
+  hasUnpublishedChanges: z.boolean(),
 });
 
 /** A shared implementation, as one tenant sees it while connecting. */

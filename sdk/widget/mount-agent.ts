@@ -1,20 +1,6 @@
 import { createAccessCheck } from './access.ts';
 import type { AgentWidget, ChatControls, ChatModule, CheckAccess, MountAgentOptions } from './options.ts';
-
-function findContainer({ container }: MountAgentOptions): Element | undefined {
-  if (typeof container !== 'string') return container;
-  const element = document.querySelector(container);
-  if (!element) throw new Error(`mountAgent: no element matches "${container}".`);
-  return element;
-}
-
-/** One chat for each agent and place: a second mount, as in React's strict mode, replaces the first. */
-function takePlace(place: object, agentId: string, widget: AgentWidget): void {
-  const mounted = place as Record<symbol, AgentWidget | undefined>;
-  const key = Symbol.for(`tenon.agent.${agentId}`);
-  mounted[key]?.destroy();
-  mounted[key] = widget;
-}
+import { findContainer, takePlace, toBaseUrl } from './place.ts';
 
 /** Shows the chat to the signed-in user, if they may use the agent. Its code is fetched only then. */
 export async function mountAgent(options: MountAgentOptions): Promise<AgentWidget> {
@@ -22,8 +8,8 @@ export async function mountAgent(options: MountAgentOptions): Promise<AgentWidge
   if (!baseUrl || !agentId || !authorization?.getAccessToken) {
     throw new Error('mountAgent needs baseUrl, agentId and authorization.getAccessToken.');
   }
-  const url = new URL(baseUrl.trim(), location.href).href.replace(/\/+$/, '');
-  const container = findContainer(options);
+  const url = toBaseUrl(baseUrl);
+  const container = options.container ? findContainer(options.container) : undefined;
   const check = createAccessCheck(url, agentId, authorization);
   const loadChat =
     options.loadChat ??
@@ -58,7 +44,7 @@ export async function mountAgent(options: MountAgentOptions): Promise<AgentWidge
       chat = undefined;
     },
   };
-  takePlace(container ?? document, agentId, widget);
+  takePlace(container ?? document, `agent.${agentId}`, widget);
   await widget.refresh();
   return widget;
 }
