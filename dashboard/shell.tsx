@@ -178,7 +178,7 @@ function Sidebar(): VNode {
 function Guarded({ children }: { children: VNode }): VNode {
   const { path } = useLocation();
   const [error, retry] = useErrorBoundary();
-  useEffect(() => retry(), [path]);
+  useEffect(() => retry, [path]);
   return error ? <ErrorNotice error={error} retry={retry} /> : children;
 }
 

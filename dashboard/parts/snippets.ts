@@ -41,6 +41,10 @@ await tenon.applications.save({
   name: 'billing',
   endpoint: 'https://app.example.com/agent-tools',
   credential: process.env.TOOLS_CREDENTIAL,
-  tools: [{ name: 'listInvoices', description: 'List invoices.', inputSchema: { type: 'object' } }],
+  tools: [{
+    name: 'listInvoices',
+    description: 'List invoices.',
+    inputSchema: { type: 'object' },
+  }],
 });`,
 };

@@ -119,6 +119,20 @@ describe('signing in', () => {
     await guest.goto(`${tenon.url}/conversations`);
     expect(await guest.getByRole('alert').textContent()).toContain('"support" role');
   });
+
+  test('with a new password follows a mailed reset link', async () => {
+    await signedOut(tenon.url);
+    await press(guest, 'Forgot your password?');
+    await fill(guest, { Email: 'vera@example.test' });
+    await press(guest, 'Send a reset link');
+    await guest.goto(await mailbox.takeLink('vera@example.test'));
+    await fill(guest, { 'New password': password });
+    await expectAccessible(guest);
+    await press(guest, 'Save and sign in');
+    await fill(guest, { Email: 'vera@example.test', Password: password });
+    await press(guest, 'Sign in');
+    await heading(guest, 'Overview');
+  });
 });
 
 test('an agent is made, reviewed, published and assigned, and one search explains what it did in the playground', async () => {
@@ -222,6 +236,8 @@ test('a page says that it is loading, that it failed, and that a record is missi
   expect(await page.getByRole('alert').textContent()).toContain('No reply came from Tenon');
   await press(page, 'Try again');
   await page.getByText('key.revoked').waitFor();
+  await page.goto(`${tenon.url}/tools/%E0%A4`);
+  expect(await page.getByRole('alert').textContent()).toContain('URI malformed');
   await visit('/tools/gone', 'Tool');
   await heading(page, 'There is no such tool');
 });

@@ -61,7 +61,7 @@ export function Playground({
       <div class="stack">
         <Card title="Talk as" note="Tools run for real, with the tenant's credentials.">
           <Form onSubmit={start}>
-            <TenantField />
+            <TenantField note="One that has access to the agent." />
             <TextField label="Email" name="email" type="email" defaultValue={person.email} required />
             <Submit disabled={publishedRevision === null}>Open the chat</Submit>
           </Form>
