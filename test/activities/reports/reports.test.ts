@@ -2,15 +2,20 @@ import { afterAll, beforeEach, expect, test } from 'vitest';
 import { mintToken } from '../../../activities/accounts/tokens.ts';
 import { totalCalls } from '../../../activities/reports/call-totals.ts';
 import { newId } from '../../../infra/ids.ts';
-import { userToken } from '../../support/agents.ts';
+import { publishAgent, userToken } from '../../support/agents.ts';
+import { CREDENTIAL, startApplication } from '../../support/application.ts';
 import { fillLedger } from '../../support/ledger.ts';
 import { startAgent } from '../../support/turns.ts';
 
-const agent = await startAgent({ TENON_TEMPORAL_UI_URL: 'http://127.0.0.1:8233' });
+const application = await startApplication();
+const agent = await startAgent({
+  TENON_ACCOUNT_ROUTES: application.routes,
+  TENON_TEMPORAL_UI_URL: 'http://127.0.0.1:8233',
+});
 const { tenon, tool, api } = agent;
 const { owner } = tenon;
 const { db } = tenon.services;
-afterAll(agent.stop);
+afterAll(() => Promise.all([agent.stop(), application.close()]));
 beforeEach(agent.reset);
 
 async function anotherAccount() {
@@ -156,6 +161,32 @@ test('one search by user or response says who asked, who approved, what ran, wha
   for (const name of ['reports/call', 'reports/call-payload']) {
     await expect(stranger.request(name, { id: calls[0].id })).rejects.toMatchObject({ code: 'NOT_FOUND' });
   }
+});
+
+test("a timeline has an application's call, by its name and revision", async () => {
+  application.listener = (_request, response) =>
+    void response.end(JSON.stringify({ type: 'success', value: { refunded: true } }));
+  const tools = [{ name: 'refund', description: 'Refund an order.', inputSchema: { type: 'object' } }];
+  await owner.applications.save({
+    name: 'billing',
+    endpoint: application.endpoint,
+    credential: CREDENTIAL,
+    protocol: 'http-tool/v1',
+    tools,
+  });
+  const model = await publishAgent(owner, {
+    actions: [{ application: 'billing', tool: 'refund', approval: 'never' }],
+  });
+  const { conversation_id: id } = await agent.create({ model, input: 'use refund' });
+  expect((await owner.request('support/timeline', { id })).turns[0].steps).toMatchObject([
+    { type: 'message' },
+    { type: 'model', tools: ['refund'] },
+    {
+      type: 'tool',
+      call: { subjectName: 'billing', version: 1, input: { item: 'pen' }, output: { refunded: true } },
+    },
+    { type: 'model' },
+  ]);
 });
 
 test('a timeline leaves out a large output, which the call itself still has', async () => {
