@@ -23,7 +23,7 @@ let lastRunId = 0;
 export class Run implements RunListener {
   readonly #id = ++lastRunId;
   readonly #result = Promise.withResolvers<RunResult>();
-  readonly #host: Host;
+  readonly #chooseHost: () => Host;
   readonly #share: Share;
   readonly #job: Job;
   readonly #onRequest: (request: GuestRequest) => void;
@@ -31,21 +31,20 @@ export class Run implements RunListener {
   readonly #events: (StartCommand | ResumeCommand)[] = [];
   readonly #logs: LogLine[] = [];
   readonly #deadline: NodeJS.Timeout;
+  #host: Host | undefined;
   #timer: NodeJS.Timeout | undefined;
   #unanswered = 0;
   #cpuMs = 0;
   #isOnHost = false;
   #ended = false;
 
-  constructor(host: Host, share: Share, job: Job, onRequest: (request: GuestRequest) => void) {
-    this.#host = host;
+  constructor(chooseHost: () => Host, share: Share, job: Job, onRequest: (request: GuestRequest) => void) {
+    this.#chooseHost = chooseHost;
     this.#share = share;
     this.#job = job;
     this.#onRequest = onRequest;
     this.#deadline = setTimeout(() => this.#interrupt('timeout'), job.timeoutMs);
-    host.runs.set(this.#id, this);
-    if (host.alive) this.#enqueue(this.#startCommand());
-    else this.lost();
+    this.#enqueue(this.#startCommand());
   }
 
   get result(): Promise<RunResult> {
@@ -67,7 +66,7 @@ export class Run implements RunListener {
   }
 
   report({ needsCode, requests, logs, wakeAt, ending, cpuMs, stuck }: Report): void {
-    if (needsCode) return this.#host.send(this.#startCommand(this.#job.code));
+    if (needsCode) return this.#host!.send(this.#startCommand(this.#job.code));
     this.#isOnHost = false;
     const event = this.#events[0]!;
     if (event.type === 'resume' && event.reply) this.#unanswered--;
@@ -94,7 +93,11 @@ export class Run implements RunListener {
   }
 
   readonly #sendStep = (): void => {
+    // Chosen only now, so that the runs queued behind a tenant's first endless loops go where it then belongs.
+    this.#host ??= this.#chooseHost();
     this.#isOnHost = this.#host.alive;
+    if (!this.#host.alive) return queueMicrotask(() => this.lost());
+    this.#host.runs.set(this.#id, this);
     this.#host.send(this.#events[0]!);
   };
 
@@ -107,15 +110,16 @@ export class Run implements RunListener {
 
   #interrupt(type: 'timeout' | 'stopped'): void {
     if (this.#ended) return;
-    this.#host.send({ type: 'stop', runId: this.#id });
+    this.#host?.send({ type: 'stop', runId: this.#id });
     this.#end({ type });
   }
 
   #end(ending: RunEnding): void {
+    if (this.#ended) return;
     this.#ended = true;
     clearTimeout(this.#deadline);
     clearTimeout(this.#timer);
-    this.#host.runs.delete(this.#id);
+    this.#host?.runs.delete(this.#id);
     this.#share.charge(this.#cpuMs);
     const { steps } = this.#share;
     if (this.#events.length > 0 && !steps.withdraw(this.#sendStep)) steps.release();

@@ -7,7 +7,7 @@ import type { GuestRequest } from './protocol.ts';
 import { Run, type Job } from './run.ts';
 import { Slots } from './slots.ts';
 
-const LOW_PRIORITY = 10;
+const LOW_PRIORITY = 5;
 const HOSTS_APART = 4;
 
 export type StartRun = (job: Job, onRequest: (request: GuestRequest) => void) => Run;
@@ -58,7 +58,7 @@ export class Sandbox implements AsyncDisposable {
     const share = this.#fairness.enter(tenant);
     return {
       together: (attempt) =>
-        this.#attempt(this.#sharedHost(share.isHeavy ? LOW_PRIORITY : 0), share, attempt),
+        this.#attempt(() => this.#sharedHost(share.isHeavy ? LOW_PRIORITY : 0), share, attempt),
       apart: (attempt) => this.#attemptApart(share, attempt),
       [Symbol.dispose]: () => this.#fairness.leave(share),
     };
@@ -69,9 +69,9 @@ export class Sandbox implements AsyncDisposable {
     await Promise.all(Array.from(this.#hosts, (host) => host.close()));
   }
 
-  async #attempt<Result>(host: Host, share: Share, attempt: Attempt<Result>): Promise<Result> {
-    await host.started;
-    return attempt((job, onRequest) => new Run(host, share, job, onRequest));
+  async #attempt<Result>(chooseHost: () => Host, share: Share, attempt: Attempt<Result>): Promise<Result> {
+    await chooseHost().started;
+    return attempt((job, onRequest) => new Run(chooseHost, share, job, onRequest));
   }
 
   async #attemptApart<Result>(share: Share, attempt: Attempt<Result>): Promise<Result> {
@@ -81,7 +81,7 @@ export class Sandbox implements AsyncDisposable {
     const spare = this.#spare.pop();
     const host = spare?.takesRuns ? spare : this.#spawn(0);
     try {
-      return await this.#attempt(host, share, attempt);
+      return await this.#attempt(() => host, share, attempt);
     } finally {
       if (!host.alive) share.charge(Infinity);
       if (this.#apart.waiting > 0) this.#spare.push(host);

@@ -1,26 +1,18 @@
 import type { Cell } from './cell.ts';
 
 const TICK_MS = 5;
-const DOUBTFUL_MS = 1;
 
-/** An estimate must pass the limit by this much to stop a step. One that ends is held to it exactly. */
-const MARGIN_MS = 15;
+/** A step this short was not kept waiting for a core, so it is charged its wall time, with no system call. */
+const SHORT_STEP_MS = 1;
 
 /** Some built-ins allocate outside an isolate's heap, where its own limit does not see them. */
 const MEMORY_OVERSHOOT = 4;
 const MEBIBYTE = 1024 * 1024;
 
-interface Slice {
-  meter: CpuMeter;
-  budgetMs: number;
-  /** When it began, or was last charged. */
-  since: number;
-  estimateMs: number;
-  /** How far the process has grown while it ran, shared out like CPU time. */
-  growthBytes: number;
-}
+type Excess = 'cpu-limit' | 'memory-limit';
 
-const slices = new Set<Slice>();
+/** The meters that have a step under way. */
+const running = new Set<CpuMeter>();
 let ticker: NodeJS.Timeout | undefined;
 let accountedMs = 0;
 let residentBytes = 0;
@@ -33,89 +25,105 @@ function isolateThreadsMs(): number {
 }
 
 /**
- * isolated-vm gives exact CPU time only for work that has ended. For work under way it gives wall time,
- * which on a busy machine would stop innocent code. So what the process has really used, and ended steps
- * do not account for, is shared among the steps under way, as the kernel shares the CPU among them.
+ * What isolated-vm's published builds call `cpuTime` is the wall time for which an isolate was busy, and on
+ * a loaded machine that would stop innocent code. So the CPU time that the process has really used is shared
+ * among the steps under way, by how long each was busy, as the kernel shares the cores among their threads.
  */
+function account(grownBytes = 0): void {
+  const totalMs = isolateThreadsMs();
+  const spentMs = Math.max(0, totalMs - accountedMs);
+  accountedMs = totalMs;
+  const steps = Array.from(running, (meter) => ({ meter, busyMs: meter.takeBusyMs() }));
+  const allBusyMs = steps.reduce((sum, { busyMs }) => sum + busyMs, 0);
+  if (allBusyMs === 0) return;
+  for (const { meter, busyMs } of steps) {
+    const share = busyMs / allBusyMs;
+    meter.charge(Math.min(busyMs, spentMs * share), grownBytes * share);
+  }
+}
+
 function tick(): void {
-  if (slices.size === 0) {
+  if (running.size === 0) {
     clearInterval(ticker);
     ticker = undefined;
     return;
   }
-  const [now, totalMs, resident] = [performance.now(), isolateThreadsMs(), process.memoryUsage.rss()];
-  const shareMs = Math.max(0, totalMs - accountedMs) / slices.size;
-  const shareBytes = residentBytes ? (resident - residentBytes) / slices.size : 0;
-  [accountedMs, residentBytes] = [totalMs, resident];
-  for (const slice of slices) {
-    if (now - slice.since >= TICK_MS / 2) slice.growthBytes += shareBytes;
-    slice.estimateMs += Math.min(shareMs, now - slice.since);
-    slice.since = now;
-    slice.meter.enforce(slice);
-  }
+  const resident = process.memoryUsage.rss();
+  account(residentBytes && resident - residentBytes);
+  residentBytes = resident;
+  for (const meter of running) meter.enforce();
 }
 
 /** Sums the CPU time of one run's steps, and cuts short the step that passes a limit. */
 export class CpuMeter {
-  usedMs = 0;
   readonly #cell: Cell;
-  readonly #onExcess: (limit: 'cpu-limit' | 'memory-limit') => void;
-  #start: { isolateMs: number; nativeMs: number } | undefined;
+  readonly #onExcess: (excess: Excess) => void;
+  readonly #nativeMsBefore: number;
   #isolateMs = 0;
+  #budgetMs = 0;
+  /** How far the process has grown during this step, shared out like CPU time. */
+  #grownBytes = 0;
+  #busyReadingMs = 0;
 
-  constructor(cell: Cell, onExcess: (limit: 'cpu-limit' | 'memory-limit') => void) {
+  constructor(cell: Cell, onExcess: (excess: Excess) => void) {
     this.#cell = cell;
     this.#onExcess = onExcess;
+    this.#nativeMsBefore = cell.nativeMs;
   }
 
-  async measure<Result>(budgetMs: number, work: () => Promise<Result>): Promise<Result> {
-    this.#start ??= { isolateMs: this.#readIsolateMs(), nativeMs: this.#cell.nativeMs };
+  get usedMs(): number {
+    return this.#isolateMs + this.#cell.nativeMs - this.#nativeMsBefore;
+  }
+
+  async measure<Result>(budgetMs: number, step: () => Promise<Result>): Promise<Result> {
     if (!ticker) {
       ticker = setInterval(tick, TICK_MS);
       [accountedMs, residentBytes] = [isolateThreadsMs(), 0];
     }
-    const slice = { meter: this, budgetMs, since: performance.now(), estimateMs: 0, growthBytes: 0 };
-    slices.add(slice);
+    [this.#budgetMs, this.#grownBytes, this.#busyReadingMs] = [budgetMs, 0, this.#readBusyMs()];
+    running.add(this);
     try {
-      return await work();
+      return await step();
     } finally {
-      if (slices.delete(slice)) this.#settle(slice);
+      this.#settle();
     }
   }
 
-  enforce(slice: Slice): void {
-    if (this.#cell.isolate.isDisposed) return;
-    // The isolate's own clock is never behind, and it stands still for a step that is queued or over.
-    slice.estimateMs = Math.min(slice.estimateMs, this.#stepMs());
-    this.#total(slice.estimateMs);
-    const overCpu = this.usedMs > slice.budgetMs + MARGIN_MS;
-    const overMemory = slice.growthBytes > Math.max(64, this.#cell.memoryMb) * MEMORY_OVERSHOOT * MEBIBYTE;
-    if (!overCpu && !overMemory) return;
-    slices.delete(slice);
+  /** How long the isolate has been busy since this was last asked. */
+  takeBusyMs(): number {
+    const before = this.#busyReadingMs;
+    this.#busyReadingMs = this.#readBusyMs();
+    return this.#busyReadingMs - before;
+  }
+
+  charge(cpuMs: number, grownBytes: number): void {
+    this.#isolateMs += cpuMs;
+    this.#grownBytes += grownBytes;
+  }
+
+  enforce(): void {
+    const overMemory = this.#grownBytes > Math.max(64, this.#cell.memoryMb) * MEMORY_OVERSHOOT * MEBIBYTE;
+    if (!overMemory && this.usedMs <= this.#budgetMs) return;
+    running.delete(this);
     this.#onExcess(overMemory ? 'memory-limit' : 'cpu-limit');
   }
 
-  /** Replaces the estimate for a step that has ended with the exact figure. */
-  #settle(slice: Slice): void {
-    const { isolate } = this.#cell;
-    if (isolate.isDisposed) return this.#total(slice.estimateMs);
-    // The isolate's thread may not have stopped its clock yet. Any synchronous call waits until it has.
-    if (this.#stepMs() > DOUBTFUL_MS) isolate.getHeapStatisticsSync();
-    const exactMs = this.#stepMs();
-    accountedMs += Math.max(0, exactMs - slice.estimateMs);
-    this.#isolateMs += exactMs;
-    this.#total(0);
+  #settle(): void {
+    const busyMs = this.#readBusyMs() - this.#busyReadingMs;
+    if (busyMs > SHORT_STEP_MS) account();
+    else {
+      this.#isolateMs += busyMs;
+      accountedMs += busyMs;
+    }
+    running.delete(this);
   }
 
-  #stepMs(): number {
-    return this.#readIsolateMs() - this.#start!.isolateMs - this.#isolateMs;
-  }
-
-  #total(underWayMs: number): void {
-    this.usedMs = this.#isolateMs + underWayMs + this.#cell.nativeMs - this.#start!.nativeMs;
-  }
-
-  #readIsolateMs(): number {
-    return Number(this.#cell.isolate.cpuTime) / 1e6;
+  #readBusyMs(): number {
+    try {
+      return Number(this.#cell.isolate.cpuTime) / 1e6;
+    } catch {
+      // The isolate has been disposed of, which its own thread does at its memory limit.
+      return this.#busyReadingMs;
+    }
   }
 }

@@ -1,5 +1,3 @@
-import { writeFile } from 'node:fs/promises';
-
 const RUNAWAY_BYTES = 512 * 1024 * 1024;
 const WATCH_MS = 50;
 
@@ -12,9 +10,4 @@ export function die(): void {
 export function guardAgainstRunaway(): void {
   const most = process.memoryUsage.rss() + RUNAWAY_BYTES;
   setInterval(() => process.memoryUsage.rss() > most && die(), WATCH_MS);
-}
-
-/** When memory runs out, Linux is to kill this process, which is replaced, and not the API or Postgres. */
-export async function volunteerForOutOfMemory(): Promise<void> {
-  if (process.platform === 'linux') await writeFile('/proc/self/oom_score_adj', '1000').catch(() => {});
 }

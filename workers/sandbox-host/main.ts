@@ -1,8 +1,8 @@
-import { getPriority, setPriority } from 'node:os';
 import { batched, HEARTBEAT_MS, type HostCommand, type Report } from '../../activities/sandbox/protocol.ts';
 import { HostedRun } from './hosted-run.ts';
 import { giveBack, takeCell } from './isolate-pool.ts';
-import { die, volunteerForOutOfMemory } from './last-resort.ts';
+import { die } from './last-resort.ts';
+import { giveWay } from './priority.ts';
 
 const runs = new Map<number, HostedRun>();
 const sendReport = batched<Report>((reports) => process.send!(reports));
@@ -30,11 +30,7 @@ function obey(command: HostCommand): void {
   });
 }
 
-// Threads inherit it, and no isolate's thread has started yet.
-const niceness = Number(process.argv[2]);
-if (niceness > 0) setPriority(Math.min(19, getPriority() + niceness));
-
-await volunteerForOutOfMemory();
+await giveWay(Number(process.argv[2]));
 
 // A process's first use of locale data takes tens of milliseconds, which no run should be charged for.
 new Date().toLocaleString('en-GB', { timeZone: 'Europe/London', timeZoneName: 'short' });

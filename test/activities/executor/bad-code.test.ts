@@ -237,7 +237,7 @@ describe('a host that dies', () => {
     await expect.poll(requestCount).toBe(4);
     expect(busyHosts()).toHaveLength(2);
     release();
-    expect(await later).toMatchObject([{ ok: true }, { ok: true }]);
+    expect((await later).map(({ error }) => error)).toEqual([undefined, undefined]);
   });
 });
 

@@ -1,3 +1,5 @@
+import { availableParallelism, getPriority } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { concurrency, Fairness } from '../../../activities/sandbox/fairness.ts';
 import { Sandbox } from '../../../activities/sandbox/sandbox.ts';
@@ -54,14 +56,33 @@ describe('hosts', () => {
     expect(await endingOf(sandbox, 'export default () => 1', 'bystander')).toMatchObject({ json: '1' });
   });
 
-  test('a tenant that keeps spinning is moved to a host of its own kind', async () => {
+  test('time without a core is not charged to code', async () => {
     await using sandbox = await Sandbox.start(platform);
-    await expect
-      .poll(async () => {
-        await Promise.all([1, 2, 3, 4].map(() => endingOf(sandbox, 'for (;;);')));
-        return sandbox.hosts;
-      })
-      .toHaveLength(2);
+    const [{ pid }] = sandbox.hosts;
+    // It returns once it has seen the clock jump, which is when the host was paused under it.
+    const code = `export default () => {
+      for (let last = Date.now(), now; (now = Date.now()) - last < 1200; last = now);
+    }`;
+    using admission = sandbox.admit('paused');
+    const run = await admission.together(async (start) => start({ ...jobOf(code), cpuMs: 1000 }, () => {}));
+    let ending;
+    do {
+      await setTimeout(200);
+      process.kill(pid, 'SIGSTOP');
+      await setTimeout(1300);
+      process.kill(pid, 'SIGCONT');
+      ending = (await Promise.race([run.result, setTimeout(300)]))?.ending;
+    } while (!ending);
+    expect(ending.type).toBe('returned');
+  });
+
+  test('a tenant that keeps spinning is moved, with its queue, to a host that gives way', async () => {
+    await using sandbox = await Sandbox.start(platform);
+    const length = 4 * availableParallelism() + 10;
+    const endings = await Promise.all(Array.from({ length }, () => endingOf(sandbox, 'for (;;);')));
+    expect(endings).toEqual(Array.from({ length }, () => ({ type: 'cpu-limit' })));
+    const [usual, second] = sandbox.hosts.map(({ pid }) => getPriority(pid));
+    expect(second).toBe(Math.min(19, usual + 5));
   });
 
   test('one that cannot start stops the start, and says why', async () => {
