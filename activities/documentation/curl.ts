@@ -43,7 +43,9 @@ function readOptions(command: string): Options {
   const line = command
     .replaceAll(/[\\^`][ \t]*\r?\n/g, ' ')
     .replaceAll(/[‘’]/g, "'")
-    .replaceAll(/[“”]/g, '"');
+    .replaceAll(/[“”]/g, '"')
+    // An address is often pasted without the quotes that a shell would need.
+    .replaceAll(/(?<=\s)https?:\/\/[^\s'"]+(?=\s|$)/g, (url) => url.replaceAll('&', '\\&'));
   const words = parse(line, (name) => `$${name}`)
     .slice(1)
     .flatMap((word) => (typeof word === 'string' ? word : 'pattern' in word ? word.pattern : []))

@@ -1,7 +1,8 @@
+import { dropCredentials } from '../../infra/credential-patterns.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { readDescription, type Description } from '../openapi/description.ts';
 
-const DECLARATION = /(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]/m;
+const DECLARATION = /(?:^\uFEFF?|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]/m;
 const STARTS_AS_DATA = /^(?:\s*(?:#.*|---|%YAML.*)\r?\n)*\s*(?:\{|["']?[\w-]+["']?:\s)/;
 
 function externalReference(value: unknown): string | undefined {
@@ -15,8 +16,14 @@ function externalReference(value: unknown): string | undefined {
   return undefined;
 }
 
+/** A Markdown page may begin like YAML and quote a description, but only it has fences in its first column. */
 export function claimsOpenApi(text: string): boolean {
-  return STARTS_AS_DATA.test(text.slice(0, 20_000)) && DECLARATION.test(text);
+  return STARTS_AS_DATA.test(text.slice(0, 20_000)) && DECLARATION.test(text) && !/^```/m.test(text);
+}
+
+/** The usual mark's brackets would begin a list in YAML. */
+export function withoutExampleCredentials(description: string): string {
+  return dropCredentials(description).replaceAll('[credential]', 'REDACTED');
 }
 
 /** The text as an OpenAPI description, or nothing if it does not claim to be one. */

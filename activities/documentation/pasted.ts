@@ -1,12 +1,11 @@
-import { dropCredentials } from '../../infra/credential-patterns.ts';
 import { maskCurlCredentials } from './curl.ts';
-import { claimsOpenApi } from './openapi-document.ts';
+import { claimsOpenApi, withoutExampleCredentials } from './openapi-document.ts';
 
 const PDF = 'data:application/pdf;base64,';
 
 async function readEntry(entry: string): Promise<string> {
   // A description's examples are not the user's secrets.
-  if (claimsOpenApi(entry)) return dropCredentials(entry);
+  if (claimsOpenApi(entry)) return withoutExampleCredentials(entry);
   if (!entry.startsWith(PDF)) return maskCurlCredentials(entry);
   const { readPage } = await import('./read-page.ts');
   const body = Buffer.from(entry.slice(PDF.length), 'base64');

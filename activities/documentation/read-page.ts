@@ -4,7 +4,7 @@ import { formatBytes } from '../../sdk/contracts/limits.ts';
 import { responseText } from '../egress/body.ts';
 import { isDescriptionUrl, resolveUrls, urlsInScript } from './description-urls.ts';
 import { readHtml } from './html.ts';
-import { asDescription } from './openapi-document.ts';
+import { asDescription, withoutExampleCredentials } from './openapi-document.ts';
 import type { Download, Page } from './types.ts';
 
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
@@ -69,5 +69,6 @@ export async function readPage(reply: Download): Promise<Page> {
     if (error instanceof TenonError) throw error;
     throw new TenonError('DOCUMENTATION_FORMAT', `The document could not be read. ${error.message}`);
   });
-  return { ...page, text: dropCredentials(page.text.replaceAll('\0', '').toWellFormed()) };
+  const drop = page.format === 'openapi' ? withoutExampleCredentials : dropCredentials;
+  return { ...page, text: drop(page.text.replaceAll('\0', '').toWellFormed()) };
 }

@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { describeCurlCommands, maskCurlCredentials } from '../../../activities/documentation/curl.ts';
+import { findLinks } from '../../../activities/documentation/links.ts';
+import { readPasted } from '../../../activities/documentation/pasted.ts';
+import { readSections } from '../../../activities/documentation/material.ts';
+import { splitSections } from '../../../activities/documentation/sections.ts';
+
+const SITE = 'https://a.example/v1';
+
+test.each([
+  [SITE, [SITE]],
+  [`\uFEFF  <${SITE}>\r\n`, [SITE]],
+  [`Make a tool.\r\n${SITE}\r\nThanks`, [SITE]],
+  [`Use [this](${SITE}), please.`, [SITE]],
+  [`The docs are at ${SITE}.`, [SITE]],
+  [`Build a price lookup from ${SITE}`, [SITE]],
+  [`Look it up (see ${SITE}/Prices_(old))`, [`${SITE}/Prices_(old)`]],
+  [`התיעוד כאן: ${SITE}\u200f`, [SITE]],
+  [`Send GET ${SITE}/docs`, []],
+  [`Base URL: ${SITE}`, []],
+  [`Post each order to ${SITE}/orders`, []],
+  [`curl -X DELETE \\\n  ${SITE}`, []],
+  [`Like so:\n\`\`\`\n${SITE}\n\`\`\``, []],
+  [`${SITE}/users/{id}`, []],
+])('the links in %j are %j', (text, links) => {
+  expect(findLinks(text, 'message')).toEqual(links);
+});
+
+test.each([
+  [`curl ${SITE}?a=1`, `GET ${SITE}?a=1`],
+  [`curl -G "${SITE}" -d a=1 --data-urlencode 'b=2'`, `GET ${SITE}?a=1&b=2`],
+  [`$ curl -XPUT ${SITE} ^\r\n --json '{\n"a": 1}'`, `PUT ${SITE}\nContent-Type: application/json\n\n{\n"a": 1}`],
+  [`curl --url ${SITE} -u $KEY: -F file=@a.txt`, `POST ${SITE}\nAuthorization: Basic (HTTP Basic of $KEY:)\nContent-Type: multipart/form-data\n\nfile=@a.txt`],
+  [`curl ${SITE} -H “Accept: text/csv”`, `GET ${SITE}\nAccept: text/csv`],
+  [`curl ${SITE}?a=1&b=2`, `GET ${SITE}?a=1&b=2`],
+])('%j sends %j', (command, request) => {
+  expect(describeCurlCommands(`Try this:\n${command}\nThat's all.`)).toEqual([request]);
+});
+
+test.each([
+  "-H 'Authorization: Bearer SECRET'",
+  '-H "x-shop-access-token: SECRET"',
+  '-u me:SECRET',
+  '-u SECRET:',
+  "-b 'SECRET'",
+  '-d client_secret=SECRET',
+  `--json '{"password": "SECRET"}'`,
+  "--url 'https://b.example/?q=1&api_key=SECRET'",
+])('the credential in %s is masked', (option) => {
+  const command = `curl ${SITE} ${option}`;
+  expect(maskCurlCredentials(command.replace('SECRET', 'p4ss-w0rd'))).toBe(command.replace('SECRET', '[credential]'));
+});
+
+test('stand-ins and ordinary fields of a curl command stay', () => {
+  const command = `curl '${SITE}?page_token=abc123def&author=Melville' -H 'Authorization: Bearer YOUR_KEY' -H "X-Api-Key: $API_KEY"`;
+  expect(maskCurlCredentials(command)).toBe(command);
+});
+
+test.each([
+  ['plain', (text) => text],
+  ['with a byte-order mark and CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['after comments', (text) => `# Ours\n\n---\n${text}`],
+])('a pasted description is imported, without its example credentials: %s', async (_form, save) => {
+  const yaml = `openapi: 3.0.0\ninfo:\n  title: T\n  description: sk_test_${'Zq81mBv04Lkd72PwXr5t'} is a key\nservers:\n  - url: ${SITE}\npaths:\n  /a:\n    get:\n      operationId: getA\n`;
+  const [text] = await readPasted([save(yaml)]);
+  expect(readSections({ documents: [{ text }] })).toMatchObject([{ text: expect.stringContaining('REDACTED is a key'), imported: expect.stringContaining('"operation":"getA"') }]);
+});
+
+test('sections lose nothing, and a comment in code is no heading', () => {
+  const text = `# One\n${'a\n'.repeat(200)}\`\`\`\n# not one\n\`\`\`\n## Two\n${'b'.repeat(9000)}`;
+  const sections = splitSections(text);
+  expect(sections.map(({ title }) => title)).toEqual(['One', 'Two', 'Two']);
+  expect(sections.map((section) => section.text).join('')).toBe(text);
+});
