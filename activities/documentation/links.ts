@@ -8,7 +8,8 @@ const AFTER_METHOD = /\b(?:GET|HEAD|POST|PUT|PATCH|DELETE)\s+(?:to\s+)?$/;
 const AFTER_ENDPOINT_LABEL = /\b(?:base(?: url)?|endpoint|host|server|token url)\b(?: is)?:?\s*$/i;
 const AFTER_DOCUMENTATION_WORD =
   /(?:\b(?:docs?|documentation|documented|reference|openapi|swagger|spec|specification|guide|manual|see)\b|תיעוד|דוקומנטציה)[^.\n]{0,40}\s*$/i;
-const AFTER_SOURCE_WORD = /(?:\b(?:build|create|make|generate)\b[^.\n]*\b(?:from|using|based on)|\bthis api|לפי):?\s*$/i;
+const AFTER_SOURCE_WORD =
+  /(?:\b(?:build|create|make|generate)\b[^.\n]*\b(?:from|using|based on)|\bthis api|לפי):?\s*$/i;
 const DOCUMENTATION_ADDRESS =
   /\/\/(?:docs?|developers?|apidocs?)\.|\/(?:api-?)?(?:docs?|documentation|reference|redoc)\b|openapi|swagger|llms(?:-full)?\.txt|\.pdf$/i;
 
@@ -24,7 +25,8 @@ function isDocumentationLink(url: string, before: string, isAlone: boolean): boo
   return (
     isAlone ||
     before.endsWith('](') ||
-    AFTER_DOCUMENTATION_WORD.test(before) || AFTER_SOURCE_WORD.test(before) ||
+    AFTER_DOCUMENTATION_WORD.test(before) ||
+    AFTER_SOURCE_WORD.test(before) ||
     DOCUMENTATION_ADDRESS.test(url)
   );
 }

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import { newId } from '../../infra/ids.ts';
 import { resolveHost, type Config } from '../../sdk/contracts/access.ts';
 import type { Artifact, Resource } from '../../sdk/contracts/artifact.ts';
 import type { Issue } from '../../sdk/contracts/error.ts';
-import { JsonText, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
+import { containsJson, JsonText, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import type { Example } from '../../sdk/contracts/plan.ts';
 import { describeIssues } from '../../sdk/contracts/values.ts';
 import type { EgressClient } from '../egress/egress.ts';
@@ -21,18 +20,10 @@ const LEAST_TIME = { cpuMs: 1000, timeoutMs: 20_000 };
 
 type Documented = Example['responses'][number];
 
-function contains(actual: unknown, wanted: unknown): boolean {
-  if (typeof wanted !== 'object' || wanted === null) return isDeepStrictEqual(actual, wanted);
-  if (typeof actual !== 'object' || actual === null) return false;
-  return Object.entries(wanted).every(([key, item]) =>
-    contains((actual as Record<string, unknown>)[key], item),
-  );
-}
-
 function sendsBody({ headers, body = '' }: EgressRequest, wanted: Documented['requestBody']): boolean {
   const type = headers?.['content-type'] ?? '';
   if (wanted === undefined || type.startsWith('multipart/')) return true;
-  if (type.includes('json')) return contains(parseJson(String(body) || 'null'), wanted);
+  if (type.includes('json')) return containsJson(parseJson(String(body) || 'null'), wanted);
   if (typeof wanted !== 'object' || wanted === null) return String(body) === String(wanted);
   const fields = new URLSearchParams(String(body));
   return Object.entries(wanted).every(

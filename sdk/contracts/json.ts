@@ -47,6 +47,15 @@ function sortKeys(value: unknown): unknown {
 
 const [QUOTE, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [34, 91, 92, 93, 123, 125];
 
+/** Whether a value has all that `wanted` has, at any depth. It may have more. */
+export function containsJson(actual: unknown, wanted: unknown): boolean {
+  if (typeof wanted !== 'object' || wanted === null) return actual === wanted;
+  if (typeof actual !== 'object' || actual === null) return false;
+  return Object.entries(wanted).every(([key, item]) =>
+    containsJson((actual as Record<string, unknown>)[key], item),
+  );
+}
+
 /** Whether JSON text nests deeper than the limit. Reads the text once and builds nothing. */
 export function nestsTooDeep(text: string): boolean {
   let depth = 0;

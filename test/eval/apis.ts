@@ -27,7 +27,9 @@ export function matches(call: Call, received: Received) {
     !call.without?.some((name) => url.searchParams.has(name)) &&
     containsJson(headers, call.headers ?? {}) &&
     (!call.json || (type.includes('json') && containsJson(parsed(body), call.json))) &&
-    (!call.form || (type.includes('urlencoded') && containsJson(Object.fromEntries(new URLSearchParams(body)), call.form))) &&
+    (!call.form ||
+      (type.includes('urlencoded') &&
+        containsJson(Object.fromEntries(new URLSearchParams(body)), call.form))) &&
     (call.accepts?.(received) ?? true)
   );
 }
@@ -42,10 +44,15 @@ export async function startApis(tasks: Task[]) {
     const one = { method: request.method!, url, headers: request.headers, body: await text(request) };
     received.push(one);
     if (pages.has(url.href)) {
-      const type = { js: 'text/javascript', json: 'application/json' }[url.pathname.split('.')[1]] ?? 'text/html';
+      const type =
+        { js: 'text/javascript', json: 'application/json' }[url.pathname.split('.')[1]] ?? 'text/html';
       return void response.setHeader('content-type', type).end(pages.get(url.href));
     }
-    const { status = 200, replyHeaders, reply = '' } = calls.find((call) => matches(call, one)) ?? { status: 400 };
+    const {
+      status = 200,
+      replyHeaders,
+      reply = '',
+    } = calls.find((call) => matches(call, one)) ?? { status: 400 };
     response.writeHead(status, { 'content-type': 'application/json', ...replyHeaders });
     response.end(typeof reply === 'string' ? reply : stringifyJson(reply));
   });
@@ -53,7 +60,9 @@ export async function startApis(tasks: Task[]) {
   const hosts = new Set([...tasks.flatMap(hostsOf), ...pages.keys().map((url) => new URL(url).host)]);
   return {
     received,
-    routes: [...hosts].map((host) => `${host}=http://127.0.0.1:${(server.address() as AddressInfo).port}`).join(','),
+    routes: [...hosts]
+      .map((host) => `${host}=http://127.0.0.1:${(server.address() as AddressInfo).port}`)
+      .join(','),
     async [Symbol.asyncDispose]() {
       server.closeAllConnections();
       await server[Symbol.asyncDispose]();

@@ -12,7 +12,10 @@ const tenon = await startTenon({ ...model.settings(), TENON_TENANT_ROUTES: apis.
 afterAll(() => Promise.all([tenon.stop(), model.close(), apis[Symbol.asyncDispose]()]));
 
 const evidence = [{ source: 'documentation', index: 0, quote: 'X-Kelp-Key' }];
-const example = { input: { symbol: 'ABC' }, responses: [{ method: 'GET', url: 'https://api.kelp.test/v1/quote', body: { quote: { last: '12.50' } } }] };
+const example = {
+  input: { symbol: 'ABC' },
+  responses: [{ method: 'GET', url: 'https://api.kelp.test/v1/quote', body: { quote: { last: '12.50' } } }],
+};
 const plan = json({
   status: 'ready',
   reply: 'Done.',
@@ -21,7 +24,18 @@ const plan = json({
   authentication: { type: 'API key', evidence },
   network: { allowedHosts: ['api.kelp.test'] },
   setupSchema: [{ key: 'key', label: 'Key', type: 'secret', required: true, hosts: ['api.kelp.test'] }],
-  operations: [{ key: 'quote', name: 'Quote', description: '', steps: 'Read it.', inputSchema: {}, outputSchema: {}, evidence, example }],
+  operations: [
+    {
+      key: 'quote',
+      name: 'Quote',
+      description: '',
+      steps: 'Read it.',
+      inputSchema: {},
+      outputSchema: {},
+      evidence,
+      example,
+    },
+  ],
 });
 const code = `export default async ({ symbol }, ctx) => {
   const url = 'https://api.kelp.test/v1/quote?symbol=' + encodeURIComponent(symbol);
@@ -31,7 +45,11 @@ const code = `export default async ({ symbol }, ctx) => {
 
 test.each([
   ['a right tool passes', code, undefined],
-  ['a wrong request fails', code.replace('encodeURIComponent', ''), 'the API never received GET https://api.kelp.test/v1/quote?symbol=M%26M as documented'],
+  [
+    'a wrong request fails',
+    code.replace('encodeURIComponent', ''),
+    'the API never received GET https://api.kelp.test/v1/quote?symbol=M%26M as documented',
+  ],
   ['a memorised answer fails', code.replace('quote.last', '12.5'), 'the tool returned {"price":12.5}'],
 ])('%s', async (_name, written, fault) => {
   model.script = generationScript({ plan, code: written });

@@ -19,7 +19,8 @@ const MODEL_SETTING = /^(?:OPENAI_|ANTHROPIC_|TENON_(?:\w*MODEL|GENERATION_TIME_
 async function evaluate(filter = '') {
   const chosen = tasks.filter(({ name }) => name.includes(filter));
   if (chosen.length === 0) return `No task's name has "${filter}" in it.`;
-  if (!process.env.TENON_MODEL) return 'The evaluation needs a model. Set TENON_MODEL and its API key (see docs/models.md).';
+  if (!process.env.TENON_MODEL)
+    return 'The evaluation needs a model. Set TENON_MODEL and its API key (see docs/models.md).';
 
   const stop = stopRequested().then(() => 'stopped');
   await using resources = new AsyncDisposableStack();

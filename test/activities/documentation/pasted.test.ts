@@ -29,8 +29,14 @@ test.each([
 test.each([
   [`curl ${SITE}?a=1`, `GET ${SITE}?a=1`],
   [`curl -G "${SITE}" -d a=1 --data-urlencode 'b=2'`, `GET ${SITE}?a=1&b=2`],
-  [`$ curl -XPUT ${SITE} ^\r\n --json '{\n"a": 1}'`, `PUT ${SITE}\nContent-Type: application/json\n\n{\n"a": 1}`],
-  [`curl --url ${SITE} -u $KEY: -F file=@a.txt`, `POST ${SITE}\nAuthorization: Basic (HTTP Basic of $KEY:)\nContent-Type: multipart/form-data\n\nfile=@a.txt`],
+  [
+    `$ curl -XPUT ${SITE} ^\r\n --json '{\n"a": 1}'`,
+    `PUT ${SITE}\nContent-Type: application/json\n\n{\n"a": 1}`,
+  ],
+  [
+    `curl --url ${SITE} -u $KEY: -F file=@a.txt`,
+    `POST ${SITE}\nAuthorization: Basic (HTTP Basic of $KEY:)\nContent-Type: multipart/form-data\n\nfile=@a.txt`,
+  ],
   [`curl ${SITE} -H “Accept: text/csv”`, `GET ${SITE}\nAccept: text/csv`],
   [`curl ${SITE}?a=1&b=2`, `GET ${SITE}?a=1&b=2`],
 ])('%j sends %j', (command, request) => {
@@ -48,7 +54,9 @@ test.each([
   "--url 'https://b.example/?q=1&api_key=SECRET'",
 ])('the credential in %s is masked', (option) => {
   const command = `curl ${SITE} ${option}`;
-  expect(maskCurlCredentials(command.replace('SECRET', 'p4ss-w0rd'))).toBe(command.replace('SECRET', '[credential]'));
+  expect(maskCurlCredentials(command.replace('SECRET', 'p4ss-w0rd'))).toBe(
+    command.replace('SECRET', '[credential]'),
+  );
 });
 
 test('stand-ins and ordinary fields of a curl command stay', () => {
@@ -63,7 +71,12 @@ test.each([
 ])('a pasted description is imported, without its example credentials: %s', async (_form, save) => {
   const yaml = `openapi: 3.0.0\ninfo:\n  title: T\n  description: sk_test_${'Zq81mBv04Lkd72PwXr5t'} is a key\nservers:\n  - url: ${SITE}\npaths:\n  /a:\n    get:\n      operationId: getA\n`;
   const [text] = await readPasted([save(yaml)]);
-  expect(readSections({ documents: [{ text }] })).toMatchObject([{ text: expect.stringContaining('REDACTED is a key'), imported: expect.stringContaining('"operation":"getA"') }]);
+  expect(readSections({ documents: [{ text }] })).toMatchObject([
+    {
+      text: expect.stringContaining('REDACTED is a key'),
+      imported: expect.stringContaining('"operation":"getA"'),
+    },
+  ]);
 });
 
 test('sections lose nothing, and a comment in code is no heading', () => {

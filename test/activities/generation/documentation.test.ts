@@ -14,19 +14,32 @@ beforeEach(() => {
   site.requests.length = 0;
 });
 
-const reply = { 200: { description: 'OK', content: { 'application/json': { schema: { $ref: '#/components/schemas/Ship' } } } } };
+const reply = {
+  200: {
+    description: 'OK',
+    content: { 'application/json': { schema: { $ref: '#/components/schemas/Ship' } } },
+  },
+};
 const description = {
   openapi: '3.0.3',
   info: { title: 'Harbor', version: '1' },
   servers: [{ url: 'https://api.harbor.example' }],
   security: [{ key: [] }],
   paths: {
-    '/ships/{id}': { get: { operationId: 'getShip', parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }], responses: reply } },
+    '/ships/{id}': {
+      get: {
+        operationId: 'getShip',
+        parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }],
+        responses: reply,
+      },
+    },
     '/flagship': { get: { operationId: 'getFlagship', responses: reply } },
   },
   components: {
     securitySchemes: { key: { type: 'apiKey', in: 'header', name: 'X-Key' } },
-    schemas: { Ship: { type: 'object', properties: { id: { type: 'string' }, tonnage: { type: 'integer' } } } },
+    schemas: {
+      Ship: { type: 'object', properties: { id: { type: 'string' }, tonnage: { type: 'integer' } } },
+    },
   },
 };
 const asJson = (value) => ({ type: 'application/json', body: JSON.stringify(value) });
@@ -34,7 +47,16 @@ const prose = `<main><h1>Harbor</h1><p>${exampleDocumentation}</p></main>`;
 const asking = { plan: json({ status: 'clarification', reply: 'Which?', questions: ['Which?'] }) };
 const plain = { key: 'get_ship', name: 'Get ship', description: 'Reads a ship.', operation: 'getShip' };
 const importing = (operations, changes = {}) =>
-  json({ status: 'ready', reply: 'Done.', name: 'Ships', summary: '', authentication: { type: 'API key' }, openapi: { documentation: 1 }, operations, ...changes });
+  json({
+    status: 'ready',
+    reply: 'Done.',
+    name: 'Ships',
+    summary: '',
+    authentication: { type: 'API key' },
+    openapi: { documentation: 1 },
+    operations,
+    ...changes,
+  });
 const read = async (link = DOCS) => (await generate(asking, [link])).state;
 
 test('a page is read with its samples and tables, and with the nearby page on authentication', async () => {
@@ -47,10 +69,18 @@ test('a page is read with its samples and tables, and with the nearby page on au
   pages.set('/guide/auth', { body: prose });
   const { documentation, sources } = await read(`See [the guide](${DOCS}/start).`);
   expect(sources).toMatchObject([
-    { url: `${DOCS}/start`, sourceUrl: `${DOCS}/guide/invoices`, status: 'read', format: 'html', documentationIndex: 1 },
+    {
+      url: `${DOCS}/start`,
+      sourceUrl: `${DOCS}/guide/invoices`,
+      status: 'read',
+      format: 'html',
+      documentationIndex: 1,
+    },
     { sourceUrl: `${DOCS}/guide/auth`, documentationIndex: 2 },
   ]);
-  expect(documentation[1]).toBe('## Invoices\n\n| Name | Meaning |\n| --- | --- |\n| `due_cents` | a \\| b |\n\n```sh\none \\\n  two\n```\n\nKey: [credential]');
+  expect(documentation[1]).toBe(
+    '## Invoices\n\n| Name | Meaning |\n| --- | --- |\n| `due_cents` | a \\| b |\n\n```sh\none \\\n  two\n```\n\nKey: [credential]',
+  );
   expect(sentTo('plan').prompt).toContain('grant_type=client_credentials');
   expect(site.requests.map(({ url }) => url.pathname)).not.toContain('/blog');
   expect(api.requests).toEqual([]);
@@ -60,10 +90,16 @@ test.each([
   ['Redoc', '<redoc spec-url="/files/a"></redoc>'],
   ['Swagger UI', '<script src="/swagger-initializer.js"></script>'],
   ['Scalar', "<script>Scalar.createApiReference('#app', { url: '/files/a' })</script>"],
-  ['Scalar, embedded', `<script id="api-reference" type="application/json">${JSON.stringify(description)}</script>`],
+  [
+    'Scalar, embedded',
+    `<script id="api-reference" type="application/json">${JSON.stringify(description)}</script>`,
+  ],
 ])('the OpenAPI file of a %s page is found', async (_viewer, body) => {
   pages.set('/', { body }).set('/files/a', asJson(description));
-  pages.set('/swagger-initializer.js', { type: 'text/javascript', body: 'SwaggerUIBundle({ configUrl: "/config" })' });
+  pages.set('/swagger-initializer.js', {
+    type: 'text/javascript',
+    body: 'SwaggerUIBundle({ configUrl: "/config" })',
+  });
   pages.set('/config', asJson({ urls: [{ name: 'Harbor', url: '/files/a' }] }));
   const { sources, documentation } = await read();
   expect(sources).toMatchObject([{ format: 'openapi' }]);
@@ -72,16 +108,27 @@ test.each([
 
 test('llms.txt leads to the pages that the request is about', async () => {
   pages.set('/', { body: '<div id="app"></div><script src="/app.js"></script>' });
-  pages.set('/llms.txt', { type: 'text/plain', body: `# Harbor\n\n- [Customers](/customers.md)\n- [Tides](/tides.md)\n${'About Harbor. '.repeat(20)}` });
+  pages.set('/llms.txt', {
+    type: 'text/plain',
+    body: `# Harbor\n\n- [Customers](/customers.md)\n- [Tides](/tides.md)\n${'About Harbor. '.repeat(20)}`,
+  });
   pages.set('/customers.md', { type: 'text/markdown', body: exampleDocumentation });
-  expect((await read()).sources.map(({ sourceUrl }) => sourceUrl)).toEqual([`${DOCS}/llms.txt`, `${DOCS}/customers.md`]);
+  expect((await read()).sources.map(({ sourceUrl }) => sourceUrl)).toEqual([
+    `${DOCS}/llms.txt`,
+    `${DOCS}/customers.md`,
+  ]);
 });
 
 test('a PDF is read from a link and from an upload', async () => {
   const pdf = pdfOf(exampleDocumentation.split('\n'));
   pages.set('/manual', { type: 'application/pdf', body: pdf });
-  expect(await read(`${DOCS}/manual`)).toMatchObject({ sources: [{ format: 'pdf' }], documentation: [`${DOCS}/manual`, exampleDocumentation] });
-  expect((await generate({}, [`data:application/pdf;base64,${pdf.toString('base64')}`])).state.validation.valid).toBe(true);
+  expect(await read(`${DOCS}/manual`)).toMatchObject({
+    sources: [{ format: 'pdf' }],
+    documentation: [`${DOCS}/manual`, exampleDocumentation],
+  });
+  expect(
+    (await generate({}, [`data:application/pdf;base64,${pdf.toString('base64')}`])).state.validation.valid,
+  ).toBe(true);
 });
 
 test('a page that needs JavaScript is rendered by a browser whose only network is the egress client', async () => {
@@ -89,7 +136,9 @@ test('a page that needs JavaScript is rendered by a browser whose only network i
   await using listener = createServer(connected);
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   const own = `127.0.0.1:${listener.address().port}`;
-  pages.set('/', { body: '<div id="app"></div><script src="/app.js"></script>' }).set('/content', { body: prose });
+  pages
+    .set('/', { body: '<div id="app"></div><script src="/app.js"></script>' })
+    .set('/content', { body: prose });
   pages.set('/app.js', {
     type: 'text/javascript',
     body: `Promise.allSettled([
@@ -110,10 +159,20 @@ test.each([
   ['DOCUMENTATION_EMPTY', 'no readable text', DOCS, { body: '<p> </p>' }],
   ['DOCUMENTATION_RENDER_FAILED', 'no Chromium', DOCS, { body: '<script src="/app.js"></script>' }],
   ['DOCUMENTATION_URL_BLOCKED', 'signed', `${DOCS}/?X-Amz-Signature=1`, { body: prose }],
-  ['DOCUMENTATION_URL_BLOCKED', '127.0.0.1', DOCS, { status: 302, headers: { location: `https://127.0.0.1:${api.port}/` } }],
+  [
+    'DOCUMENTATION_URL_BLOCKED',
+    '127.0.0.1',
+    DOCS,
+    { status: 302, headers: { location: `https://127.0.0.1:${api.port}/` } },
+  ],
   ['DOCUMENTATION_FORMAT', 'image/png', DOCS, { type: 'image/png', body: 'PNG' }],
   ['DOCUMENTATION_FORMAT', 'damaged', DOCS, { type: 'application/pdf', body: '%PDF-1.4' }],
-  ['DOCUMENTATION_FORMAT', 'ships.yaml', DOCS, asJson({ ...description, paths: { '/ships': { $ref: 'ships.yaml' } } })],
+  [
+    'DOCUMENTATION_FORMAT',
+    'ships.yaml',
+    DOCS,
+    asJson({ ...description, paths: { '/ships': { $ref: 'ships.yaml' } } }),
+  ],
   ['DOCUMENTATION_LIMIT', '4 MiB', DOCS, { body: 'a'.repeat(5_000_000) }],
   ['DOCUMENTATION_LIMIT', 'at most 3 links', [1, 2, 3, 4].map((page) => `${DOCS}/${page}`).join('\n'), {}],
 ])('%s (%s) is reported before any model is called', async (code, cause, link, page) => {
@@ -123,7 +182,11 @@ test.each([
   onTestFinished(() => void Object.assign(settings, { TENON_CHROMIUM }));
   pages.set('/', page);
   const { validation, sources } = await read(link);
-  expect(validation).toMatchObject({ code, stage: 'documentation', details: { message: expect.stringContaining(cause) } });
+  expect(validation).toMatchObject({
+    code,
+    stage: 'documentation',
+    details: { message: expect.stringContaining(cause) },
+  });
   expect(sources[0]).toMatchObject({ status: 'failed', error: { code } });
   expect(stages()).toEqual([]);
 });
@@ -145,16 +208,23 @@ test('pasted text supersedes a failed link', async () => {
   expect(site.requests).toHaveLength(1);
 });
 
-test("a pasted curl command is explained and not sent, and its credential is stored nowhere", async () => {
-  await generate(asking, ["curl https://api.harbor.example/ships \\\r\n  -H 'X-Api-Key: 9f8e7d6c5b4a' -d name=Argo"]);
-  expect(sentTo('plan').prompt).toContain('POST https://api.harbor.example/ships\nX-Api-Key: [credential]\nContent-Type: application/x-www-form-urlencoded');
+test('a pasted curl command is explained and not sent, and its credential is stored nowhere', async () => {
+  await generate(asking, [
+    "curl https://api.harbor.example/ships \\\r\n  -H 'X-Api-Key: 9f8e7d6c5b4a' -d name=Argo",
+  ]);
+  expect(sentTo('plan').prompt).toContain(
+    'POST https://api.harbor.example/ships\nX-Api-Key: [credential]\nContent-Type: application/x-www-form-urlencoded',
+  );
   expect(await tablesHolding(tenon.services.db, '9f8e7d6c5b4a')).toEqual([]);
   expect(api.requests).toEqual([]);
 });
 
 test('plain OpenAPI operations need no coding call, and written tools compose them', async () => {
   pages.set('/', asJson(description));
-  const session = await generate({ plan: importing([plain], { network: { allowedHosts: ['other.example'] } }) }, [DOCS]);
+  const session = await generate(
+    { plan: importing([plain], { network: { allowedHosts: ['other.example'] } }) },
+    [DOCS],
+  );
   expect(stages()).toEqual(['plan', 'review']);
   expect(session.state.draft.artifact.network).toEqual({ allowedHosts: ['api.harbor.example'] });
 
@@ -162,8 +232,18 @@ test('plain OpenAPI operations need no coding call, and written tools compose th
     { method: 'GET', url: 'https://api.harbor.example/flagship', body: { id: 's1' } },
     { method: 'GET', url: 'https://api.harbor.example/ships/s1', body: { tonnage: 9 } },
   ];
-  const composed = { key: 'weigh', name: 'Weigh', description: 'Weighs the flagship.', steps: 'Find it, read it.', uses: ['getFlagship', 'getShip'], inputSchema: { type: 'object' }, outputSchema: { type: 'integer' }, example: { input: {}, responses, output: 9 } };
-  const code = "const requests = 2;\nexport default async (_, ctx) => (await ctx.call('getShip', await ctx.call('getFlagship'))).tonnage";
+  const composed = {
+    key: 'weigh',
+    name: 'Weigh',
+    description: 'Weighs the flagship.',
+    steps: 'Find it, read it.',
+    uses: ['getFlagship', 'getShip'],
+    inputSchema: { type: 'object' },
+    outputSchema: { type: 'integer' },
+    example: { input: {}, responses, output: 9 },
+  };
+  const code =
+    "const requests = 2;\nexport default async (_, ctx) => (await ctx.call('getShip', await ctx.call('getFlagship'))).tonnage";
   script({ plan: importing([composed], { keep: ['get_ship'] }), code });
   const state = await session.prompt('Also weigh the flagship');
   expect(state.validation).toMatchObject({ valid: true });
@@ -172,7 +252,11 @@ test('plain OpenAPI operations need no coding call, and written tools compose th
   const runTest = await setUp(state, { secrets: { [state.draft.setup.schema[0].key]: 'the-ship-key' } });
   expect((await runTest('weigh', {})).output).toBe(40);
   expect((await runTest('get_ship', { id: 'x' })).output).toEqual({ id: 'argo', tonnage: 40 });
-  expect(api.requests.splice(0).map(({ url, headers }) => `${url.pathname} ${headers['x-key']}`)).toEqual(['/flagship the-ship-key', '/ships/argo the-ship-key', '/ships/x the-ship-key']);
+  expect(api.requests.splice(0).map(({ url, headers }) => `${url.pathname} ${headers['x-key']}`)).toEqual([
+    '/flagship the-ship-key',
+    '/ships/argo the-ship-key',
+    '/ships/x the-ship-key',
+  ]);
 
   script({ plan: importing([{ ...plain, operation: 'sinkShip' }]) });
   expect((await session.prompt('Sink it')).validation.code).toBe('PLAN_MISMATCH');
@@ -180,17 +264,35 @@ test('plain OpenAPI operations need no coding call, and written tools compose th
 });
 
 test('of large documentation, every stage reads the selected parts and those on signing in', async () => {
-  const filler = (count, make) => Array.from({ length: count }, (_item, index) => make(index, 'Words about it. '.repeat(40)));
-  const others = filler(100, (index, text) => [`/other${index}`, { get: { description: text, responses: reply } }]);
-  const paths = { ...description.paths, ...Object.fromEntries(others), '/oauth/token': { post: { responses: reply } } };
+  const filler = (count, make) =>
+    Array.from({ length: count }, (_item, index) => make(index, 'Words about it. '.repeat(40)));
+  const others = filler(100, (index, text) => [
+    `/other${index}`,
+    { get: { description: text, responses: reply } },
+  ]);
+  const paths = {
+    ...description.paths,
+    ...Object.fromEntries(others),
+    '/oauth/token': { post: { responses: reply } },
+  };
   pages.set('/', asJson({ ...description, paths }));
-  const guide = [...filler(30, (index, text) => `# Topic ${index}\n${text}\n`), '# Authentication\nUse a key.\n'].join('');
-  const { state } = await generate({ selection: json({ sections: ['2:getShip', '1:7'] }), plan: importing([plain], { openapi: { documentation: 2 } }) }, [DOCS, guide]);
+  const guide = [
+    ...filler(30, (index, text) => `# Topic ${index}\n${text}\n`),
+    '# Authentication\nUse a key.\n',
+  ].join('');
+  const { state } = await generate(
+    {
+      selection: json({ sections: ['2:getShip', '1:7'] }),
+      plan: importing([plain], { openapi: { documentation: 2 } }),
+    },
+    [DOCS, guide],
+  );
   expect(state.validation.valid).toBe(true);
   expect(stages()).toEqual(['selection', 'plan', 'review']);
   expect(sentTo('selection').prompt).toMatch(/1:7 Topic 7[^]*2:getShip GET \/ships\/\{id\}/);
   for (const { prompt } of [sentTo('plan'), sentTo('review')]) {
-    for (const kept of ['Topic 7', 'Use a key.', '/oauth/token', 'X-Key', 'tonnage']) expect(prompt).toContain(kept);
+    for (const kept of ['Topic 7', 'Use a key.', '/oauth/token', 'X-Key', 'tonnage'])
+      expect(prompt).toContain(kept);
     expect(prompt).not.toMatch(/Topic 8|Operation get_other/);
   }
 });
