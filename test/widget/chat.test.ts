@@ -1,6 +1,6 @@
-import { AxeBuilder } from '@axe-core/playwright';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { publishAgent } from '../support/agents.ts';
+import { expectAccessible } from '../support/pages.ts';
 import { dictate, startChatHost } from './chat-host.ts';
 
 let site: Awaited<ReturnType<typeof startChatHost>>;
@@ -13,11 +13,6 @@ const search = {
 const book = (input: unknown) => ({ name: 'book_viewing', arguments: input });
 const MARKDOWN =
   '## Two homes\n\n| Home | Price |\n|---|--:|\n| **Loft** | 185 |\n\n```sh\necho "<b>"\n```\n\n- one\n- two';
-
-async function expectAccessible(page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().include('tenon-chat').analyze();
-  expect(violations.map(({ id, nodes }) => [id, nodes.map(({ html }) => html)])).toEqual([]);
-}
 
 describe('mounting', () => {
   test('a user without access gets no launcher and no chat code, until access is given', async () => {
