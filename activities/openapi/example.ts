@@ -150,6 +150,12 @@ class Sampler {
       if (value === undefined) return undefined;
       entries.push([name, value]);
     }
+    // A form or a query cannot write an empty object, so one that is required would go missing.
+    const mustShow = entries.length === 0 && depth > 0 && !shape.first('isBody') && shape.choices.length === 0;
+    for (const [name, field] of mustShow ? visible : []) {
+      const value = this.value(field, depth + 1);
+      if (value !== undefined) return { [name]: value };
+    }
     return Object.fromEntries(entries);
   }
 

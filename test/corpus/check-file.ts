@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import getPort from 'get-port';
+import { CORE_SCHEMA, load, mergeTag } from 'js-yaml';
 import { convertDescription } from '../../activities/openapi/convert.ts';
 import { readDescription } from '../../activities/openapi/description.ts';
 import { inspectDescription } from '../../activities/openapi/inspect.ts';
@@ -7,8 +9,9 @@ import { startProcess } from '../../infra/cli/process.ts';
 import type { Environment } from '../../infra/config.ts';
 import { resolveHost } from '../../sdk/contracts/access.ts';
 import { stringifyJson, Tenon } from '../../sdk/index.ts';
+import { judgeForm } from './forms.ts';
 import { fullInput } from './full-input.ts';
-import { listen, startPrism } from './prism.ts';
+import { listen, startPrism, type Sent } from './prism.ts';
 
 const LABEL = 'corpus';
 const extensionKey = 'corpus';
@@ -20,6 +23,8 @@ export interface FileResult {
   imported: number;
   over8Kb: number;
   accepted: { example: number; full: number };
+  /** Refused by Prism, and accepted by the second validator. */
+  overruled: { example: number; full: number };
   faults: string[];
 }
 
@@ -40,9 +45,7 @@ function plan(document: string) {
     config,
     ids: operations.map(({ id }) => id),
     hosts: artifact.network!.allowedHosts.map((host) => resolveHost(host, config)),
-    basePaths: new Map(
-      tools.map(({ resource, server }) => [resource.key, server.url.replace(/^https:\/\/[^/]*/, '')]),
-    ),
+    tools: new Map(tools.map((tool) => [tool.resource.key, tool])),
   };
 }
 
@@ -53,17 +56,23 @@ export async function checkFile(
   environment: Environment,
 ): Promise<FileResult> {
   const document = await readFile(file, 'utf8');
-  const { options, config, ids, hosts, basePaths } = plan(document);
-  await using prism = await startPrism(prismProgram, file);
-  let current = { basePath: '', refusal: undefined as string | undefined };
+  const { options, config, ids, hosts, tools } = plan(document);
+  const root = load(document, { schema: CORE_SCHEMA.withTags(mergeTag), json: true }) as object;
+  await using prism = await startPrism(prismProgram, root);
+  let received: Sent;
   await using api = await listen(async (request, response) => {
-    // Prism serves a file's paths without their server's prefix.
-    const isUnder = request.url!.startsWith(current.basePath);
-    current.refusal = isUnder
-      ? await prism.judge(request, request.url!.slice(current.basePath.length)).catch(String)
-      : 'wrong base path';
+    received = { method: request.method!, path: request.url!, headers: request.headers, body: await buffer(request) };
     response.writeHead(204).end();
   });
+  async function judge(key: string) {
+    const { server, operation } = tools.get(key)!;
+    const prefix = server.url.replace(/^https:\/\/[^/]*/, '');
+    if (!received.path.startsWith(prefix)) return { fault: `The path does not begin with ${prefix}` };
+    const sent = { ...received, path: received.path.slice(prefix.length) };
+    const fault = await prism.judge(sent);
+    const second = fault ? await judgeForm(root, operation.path, sent) : undefined;
+    return { fault: second?.length ? `${second.join('; ')} (by Ajv)` : fault, isOverruled: second?.length === 0 };
+  }
   const settings = {
     TENON_PORT: String(await getPort({ host: '127.0.0.1' })),
     TENON_TENANT_ROUTES: hosts.map((host) => `${host}=${api.url}`).join(','),
@@ -81,6 +90,7 @@ export async function checkFile(
     imported: 0,
     over8Kb: 0,
     accepted: { example: 0, full: 0 },
+    overruled: { example: 0, full: 0 },
     faults: [],
   };
   for (let start = 0; start < ids.length; start += constraints.maxResources) {
@@ -110,13 +120,11 @@ export async function checkFile(
       if (Buffer.byteLength(stringifyJson(resource)) > 8192) result.over8Kb++;
       const inputs = { example: resource.testing?.exampleInput, full: fullInput(resource.inputSchema) };
       for (const kind of ['example', 'full'] as const) {
-        current = { basePath: basePaths.get(resource.key)!, refusal: 'nothing was sent' };
-        const test = { ...target, expectedRevision: revision, resource: resource.key, input: inputs[kind] };
-        const fault = await authoring
-          .test(test)
-          .then((run) => (run.ok ? current.refusal : `Tenon: ${run.error.message}`), String);
-        if (fault) result.faults.push(`${resource.key} (${kind}): ${fault.slice(0, 400)}`);
-        else result.accepted[kind]++;
+        const run = await authoring.test({ ...target, expectedRevision: revision, resource: resource.key, input: inputs[kind] });
+        const { fault, isOverruled } = run.ok ? await judge(resource.key) : { fault: `Tenon: ${run.error.message}` };
+        if (!fault) result.accepted[kind]++;
+        else if (isOverruled) result.overruled[kind]++;
+        else result.faults.push(`${resource.key} (${kind}): ${fault.slice(0, 300)}`);
       }
     }
   }

@@ -15,12 +15,14 @@ Prism is taken from PATH unless it is named. Install it outside this project: np
 
 const share = (part: number, whole: number) => `${part} (${((100 * part) / (whole || 1)).toFixed(1)}%)`;
 
-function toRow({ operations, imported, over8Kb, accepted }: FileResult) {
+function toRow({ operations, imported, over8Kb, accepted, overruled }: FileResult) {
   return {
     operations,
     imported: share(imported, operations),
-    'example accepted': share(accepted.example, imported),
-    'full input accepted': share(accepted.full, imported),
+    'example: Prism': share(accepted.example, imported),
+    'example: + Ajv': share(accepted.example + overruled.example, imported),
+    'full: Prism': share(accepted.full, imported),
+    'full: + Ajv': share(accepted.full + overruled.full, imported),
     'over 8 KB': over8Kb,
   };
 }
@@ -36,6 +38,7 @@ function total(results: FileResult[]): FileResult {
       example: sum((result) => result.accepted.example),
       full: sum((result) => result.accepted.full),
     },
+    overruled: { example: sum((result) => result.overruled.example), full: sum((result) => result.overruled.full) },
     faults: [],
   };
 }
@@ -66,7 +69,7 @@ async function checkFolder(folder: string, names: string[], prism: string) {
     Object.fromEntries([...results, ['all', all] as const].map(([name, result]) => [name, toRow(result)])),
   );
   const meetsTargets =
-    all.imported >= all.operations * LEAST_IMPORTED && all.accepted.example >= all.imported * LEAST_ACCEPTED;
+    all.imported >= all.operations * LEAST_IMPORTED && all.accepted.example + all.overruled.example >= all.imported * LEAST_ACCEPTED;
   return meetsTargets && results.size === names.length;
 }
 

@@ -1,13 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { createServer, request as send, type IncomingMessage, type RequestListener } from 'node:http';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { createServer, request as send, type IncomingHttpHeaders, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import getPort from 'get-port';
-import { CORE_SCHEMA, load, mergeTag } from 'js-yaml';
+
+/** A request as it left the gateway, without its server's prefix, as Prism serves paths. */
+export interface Sent {
+  method: string;
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
 
 export async function listen(listener: RequestListener) {
   const server = createServer(listener);
@@ -35,8 +42,8 @@ function explain(status: number | undefined, body: string) {
  * The file without its replies, and without the schemas that only they use. Prism expands those too, and does not
  * finish where hundreds of them refer to each other.
  */
-function requestsOnly(document: string) {
-  const root = load(document, { schema: CORE_SCHEMA.withTags(mergeTag), json: true });
+function requestsOnly(original) {
+  const root = structuredClone(original);
   for (const operation of Object.values(root.paths).flatMap(Object.values)) {
     if (operation?.responses) operation.responses = { 204: { description: 'Accepted' } };
   }
@@ -51,26 +58,13 @@ function requestsOnly(document: string) {
   return JSON.stringify(root.components ? { ...root, components: { ...components, schemas: used } } : root);
 }
 
-/** Prism as a validating proxy for one file. It passes a request on only if the file allows it. */
-export async function startPrism(program: string, file: string) {
-  await using resources = new AsyncDisposableStack();
-  const folder = await mkdtemp(join(tmpdir(), 'tenon-prism-'));
-  resources.defer(() => rm(folder, { recursive: true }));
-  const copy = join(folder, 'requests.json');
-  await writeFile(copy, requestsOnly(await readFile(file, 'utf8')));
-  let wasPassedOn = false;
-  const behind = resources.use(
-    await listen((request, response) => {
-      wasPassedOn = true;
-      request.resume().on('end', () => response.writeHead(204).end());
-    }),
-  );
+async function spawnProxy(program: string, file: string, upstream: string) {
   const port = await getPort({ host: '127.0.0.1' });
   const options = ['--errors', '--host', '127.0.0.1', '--port', String(port), '--multiprocess=false'];
-  const child = spawn(program, ['proxy', copy, behind.url, ...options]);
-  process.once('exit', () => child.kill('SIGKILL'));
-  const exited = once(child, 'close');
-  resources.defer(async () => void (child.kill('SIGKILL'), await exited));
+  const child = spawn(program, ['proxy', file, upstream, ...options]);
+  const kill = () => child.kill('SIGKILL');
+  process.once('exit', kill);
+  const exited = once(child, 'close').finally(() => process.off('exit', kill));
   await new Promise<void>((resolve, reject) => {
     let output = '';
     for (const stream of [child.stdout, child.stderr]) {
@@ -81,23 +75,41 @@ export async function startPrism(program: string, file: string) {
     }
     exited.then(() => reject(new Error(`Prism did not start: ${output}`)), reject);
   });
+  return { port, stop: async () => void (kill(), await exited) };
+}
+
+/** Prism as a validating proxy for one file. It passes a request on only if the file allows it. */
+export async function startPrism(program: string, root: object) {
+  await using resources = new AsyncDisposableStack();
+  const folder = await mkdtemp(join(tmpdir(), 'tenon-prism-'));
+  resources.defer(() => rm(folder, { recursive: true }));
+  const copy = join(folder, 'requests.json');
+  await writeFile(copy, requestsOnly(root));
+  let wasPassedOn = false;
+  const behind = resources.use(
+    await listen((request, response) => {
+      wasPassedOn = true;
+      request.resume().on('end', () => response.writeHead(204).end());
+    }),
+  );
+  let proxy = await spawnProxy(program, copy, behind.url);
+  resources.defer(() => proxy.stop());
 
   const running = resources.move();
   return {
     /** Why Prism refuses the request, or undefined if it accepts it. One at a time. */
-    async judge(request: IncomingMessage, path: string): Promise<string | undefined> {
+    async judge({ method, path, headers, body }: Sent): Promise<string | undefined> {
       wasPassedOn = false;
-      const { method, headers } = request;
-      const forwarded = send({
-        host: '127.0.0.1',
-        port,
-        method,
-        path,
-        headers: { ...headers, host: `127.0.0.1:${port}` },
-      });
-      const [reply] = await once(request.pipe(forwarded), 'response');
-      const body = await text(reply);
-      return wasPassedOn ? undefined : explain(reply.statusCode, body);
+      const host = `127.0.0.1:${proxy.port}`;
+      try {
+        const [reply] = await once(send(`http://${host}`, { method, path, headers: { ...headers, host } }).end(body), 'response');
+        const explanation = explain(reply.statusCode, await text(reply));
+        return wasPassedOn ? undefined : explanation;
+      } catch {
+        await proxy.stop();
+        proxy = await spawnProxy(program, copy, behind.url);
+        return 'Prism crashed';
+      }
     },
     [Symbol.asyncDispose]: () => running.disposeAsync(),
   };

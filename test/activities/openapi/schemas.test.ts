@@ -161,6 +161,7 @@ test('an example comes from the file where that fits, and otherwise from formats
     when: { ...text, format: 'date' },
     sid: { ...text, pattern: '^AC[0-9a-f]{4}$' },
     long: { ...text, pattern: '^[a-z]+$', minLength: 3 },
+    settings: object({ on: { type: 'boolean' } }),
     distinct: {
       type: 'array',
       minItems: 2,
@@ -177,6 +178,7 @@ test('an example comes from the file where that fits, and otherwise from formats
     when: '2025-01-15',
     sid: 'AC0000',
     long: expect.stringMatching(/^[a-z]{3,}$/),
+    settings: { on: false },
     distinct: ['0', '2'],
     bomb: 'example',
   });
