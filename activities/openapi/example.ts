@@ -151,7 +151,8 @@ class Sampler {
       entries.push([name, value]);
     }
     // A form or a query cannot write an empty object, so one that is required would go missing.
-    const mustShow = entries.length === 0 && depth > 0 && !shape.first('isBody') && shape.choices.length === 0;
+    const mustShow =
+      entries.length === 0 && depth > 0 && !shape.first('isBody') && shape.choices.length === 0;
     for (const [name, field] of mustShow ? visible : []) {
       const value = this.value(field, depth + 1);
       if (value !== undefined) return { [name]: value };

@@ -61,7 +61,12 @@ export async function checkFile(
   await using prism = await startPrism(prismProgram, root);
   let received: Sent;
   await using api = await listen(async (request, response) => {
-    received = { method: request.method!, path: request.url!, headers: request.headers, body: await buffer(request) };
+    received = {
+      method: request.method!,
+      path: request.url!,
+      headers: request.headers,
+      body: await buffer(request),
+    };
     response.writeHead(204).end();
   });
   async function judge(key: string) {
@@ -71,7 +76,10 @@ export async function checkFile(
     const sent = { ...received, path: received.path.slice(prefix.length) };
     const fault = await prism.judge(sent);
     const second = fault ? await judgeForm(root, operation.path, sent) : undefined;
-    return { fault: second?.length ? `${second.join('; ')} (by Ajv)` : fault, isOverruled: second?.length === 0 };
+    return {
+      fault: second?.length ? `${second.join('; ')} (by Ajv)` : fault,
+      isOverruled: second?.length === 0,
+    };
   }
   const settings = {
     TENON_PORT: String(await getPort({ host: '127.0.0.1' })),
@@ -120,8 +128,15 @@ export async function checkFile(
       if (Buffer.byteLength(stringifyJson(resource)) > 8192) result.over8Kb++;
       const inputs = { example: resource.testing?.exampleInput, full: fullInput(resource.inputSchema) };
       for (const kind of ['example', 'full'] as const) {
-        const run = await authoring.test({ ...target, expectedRevision: revision, resource: resource.key, input: inputs[kind] });
-        const { fault, isOverruled } = run.ok ? await judge(resource.key) : { fault: `Tenon: ${run.error.message}` };
+        const run = await authoring.test({
+          ...target,
+          expectedRevision: revision,
+          resource: resource.key,
+          input: inputs[kind],
+        });
+        const { fault, isOverruled } = run.ok
+          ? await judge(resource.key)
+          : { fault: `Tenon: ${run.error.message}` };
         if (!fault) result.accepted[kind]++;
         else if (isOverruled) result.overruled[kind]++;
         else result.faults.push(`${resource.key} (${kind}): ${fault.slice(0, 300)}`);

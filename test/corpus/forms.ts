@@ -34,13 +34,19 @@ export async function judgeForm(root, path: string, sent: Sent): Promise<string[
   const parameters = [...(root.paths[path].parameters ?? []), ...own];
   const type = sent.headers['content-type']?.split(';')[0];
   const form = type === FORM || type === MULTIPART ? requestBody?.content?.[type] : undefined;
-  const isDeepQuery = !type && !requestBody?.required && parameters.some(({ style }) => style === 'deepObject');
+  const isDeepQuery =
+    !type && !requestBody?.required && parameters.some(({ style }) => style === 'deepObject');
   const isCovered = parameters.every((parameter) => parameter.in === 'query' || parameter.in === 'path');
   if (!isCovered || !(form || isDeepQuery)) return undefined;
 
   const ajv = new Ajv({ strict: false, validateSchema: false, validateFormats: false, coerceTypes: 'array' });
   const properties = { query: querySchema(parameters), body: form?.schema ?? {} };
   const validate = ajv.compile({ properties, components: root.components });
-  const request = { query: decode(new URL(sent.path, 'https://a.test').search.slice(1)), body: await decodeBody(sent) };
-  return validate(request) ? [] : validate.errors!.slice(0, 3).map(({ instancePath, message }) => `${instancePath} ${message}`);
+  const request = {
+    query: decode(new URL(sent.path, 'https://a.test').search.slice(1)),
+    body: await decodeBody(sent),
+  };
+  return validate(request)
+    ? []
+    : validate.errors!.slice(0, 3).map(({ instancePath, message }) => `${instancePath} ${message}`);
 }

@@ -38,7 +38,10 @@ function total(results: FileResult[]): FileResult {
       example: sum((result) => result.accepted.example),
       full: sum((result) => result.accepted.full),
     },
-    overruled: { example: sum((result) => result.overruled.example), full: sum((result) => result.overruled.full) },
+    overruled: {
+      example: sum((result) => result.overruled.example),
+      full: sum((result) => result.overruled.full),
+    },
     faults: [],
   };
 }
@@ -69,7 +72,8 @@ async function checkFolder(folder: string, names: string[], prism: string) {
     Object.fromEntries([...results, ['all', all] as const].map(([name, result]) => [name, toRow(result)])),
   );
   const meetsTargets =
-    all.imported >= all.operations * LEAST_IMPORTED && all.accepted.example + all.overruled.example >= all.imported * LEAST_ACCEPTED;
+    all.imported >= all.operations * LEAST_IMPORTED &&
+    all.accepted.example + all.overruled.example >= all.imported * LEAST_ACCEPTED;
   return meetsTargets && results.size === names.length;
 }
 

@@ -102,7 +102,10 @@ export async function startPrism(program: string, root: object) {
       wasPassedOn = false;
       const host = `127.0.0.1:${proxy.port}`;
       try {
-        const [reply] = await once(send(`http://${host}`, { method, path, headers: { ...headers, host } }).end(body), 'response');
+        const [reply] = await once(
+          send(`http://${host}`, { method, path, headers: { ...headers, host } }).end(body),
+          'response',
+        );
         const explanation = explain(reply.statusCode, await text(reply));
         return wasPassedOn ? undefined : explanation;
       } catch {
