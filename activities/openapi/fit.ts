@@ -35,8 +35,6 @@ export interface FitOptions {
 const ALWAYS = 0;
 const MAX_NESTING = 20;
 const SHORT_ENUM = 12;
-/** Longer than this, one may not fit at all. */
-const LONG_ENUM = 100;
 const SHORT_PROSE = 120;
 const USEFUL_MAX_LENGTH = 1000;
 
@@ -50,7 +48,7 @@ const rankOf = {
 };
 
 /** What an artifact's schema cannot enforce is said in words. */
-function describe(shape: Shape, prose: string): JsonSchema {
+function describe(shape: Shape, prose: string, target: JsonSchema): JsonSchema {
   const pattern = textOf(shape.first('pattern'));
   const step = numberOf(shape.first('multipleOf'));
   const { values = [] } = shape.facets;
@@ -58,8 +56,9 @@ function describe(shape: Shape, prose: string): JsonSchema {
   const description = [
     isTrue(shape.first('deprecated')) && 'Deprecated.',
     prose,
-    values.length > LONG_ENUM &&
-      `One of ${values.length} values, such as ${stringifyJson(values.slice(0, 5))}.`,
+    values.length > SHORT_ENUM &&
+      !target.enum &&
+      `One of ${values.length} values, such as ${stringifyJson(values.slice(-2))}.`,
     Number(step) > 1 && `A multiple of ${step}.`,
     meanings && shape.all('enum').length === 1 && `Values: ${meanings}.`,
     pattern && pattern.length <= SHORT_PROSE && !looksLikeCredential(pattern) && `Pattern: ${pattern}`,
@@ -120,10 +119,11 @@ class Fitting {
   #constrain(target: JsonSchema, { shape, depth }: Place, next: Step[]): void {
     const { types, nullable, values, bounds } = shape.facets;
     const later = (rank: number, detail: () => JsonSchema): void => void next.push({ rank, target, detail });
-    later(rankOf.shortProse(depth), () => describe(shape, firstSentence(shape.prose, SHORT_PROSE)));
-    later(rankOf.rest(depth), () => describe(shape, shape.prose));
+    later(rankOf.shortProse(depth), () => describe(shape, firstSentence(shape.prose, SHORT_PROSE), target));
+    later(rankOf.rest(depth), () => describe(shape, shape.prose, target));
     if (types.length === 0) return;
-    if (shape.first('pattern')) Object.assign(target, describe(shape, ''));
+    if (shape.first('pattern') || (values?.length ?? 0) > SHORT_ENUM)
+      Object.assign(target, describe(shape, '', target));
 
     const { maxLength, ...otherBounds } = bounds;
     const isNoise = maxLength !== undefined && maxLength > USEFUL_MAX_LENGTH;

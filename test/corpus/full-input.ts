@@ -34,6 +34,8 @@ function isSpelledOut(schema: JsonSchema): boolean {
 export function fullInput(schema: JsonSchema): unknown {
   const [type] = typesOf(schema);
   if (schema.enum) return schema.enum.findLast((value) => value !== null);
+  const named = /One of \d+ values, such as (\[.*?\])\./.exec(schema.description ?? '');
+  if (named) return JSON.parse(named[1]!)[0];
   if (schema.anyOf) {
     const option = fullInput(schema.anyOf.find(isSpelledOut) ?? schema.anyOf[0]!);
     return schema.properties

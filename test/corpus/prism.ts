@@ -43,7 +43,7 @@ function explain(status: number | undefined, body: string) {
  * finish where hundreds of them refer to each other.
  */
 function requestsOnly(original) {
-  const root = structuredClone(original);
+  const { webhooks: _sentByTheApi, ...root } = structuredClone(original);
   for (const operation of Object.values(root.paths).flatMap(Object.values)) {
     if (operation?.responses) operation.responses = { 204: { description: 'Accepted' } };
   }

@@ -255,3 +255,11 @@ test('a field whose schema is missing takes any value, with a note', () => {
     { message: expect.stringContaining('#/components/schemas/Gone'), operations: ['post_a'] },
   ]);
 });
+
+test('an enum that does not fit is named in words', () => {
+  const values = Array.from({ length: 2000 }, (_, index) => `v${index}`);
+  expect(toolWithBody(object({ zone: { enum: values } })).schema.properties!.zone).toEqual({
+    type: 'string',
+    description: 'One of 2000 values, such as ["v1998","v1999"].',
+  });
+});
