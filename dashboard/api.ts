@@ -5,6 +5,7 @@ import type { TenonError } from '../sdk/contracts/error.ts';
 import { rolesOf, SESSION_PREFIX, type Role } from '../sdk/contracts/operation.ts';
 import type { OperationName, Output, Request } from '../sdk/contracts/operations.ts';
 import type { Membership, SignInState } from '../sdk/contracts/operations/members.ts';
+import type { Call } from '../widget/builder/context.ts';
 import { useQuery, type Query } from '../widget/ui/async.ts';
 
 const ACCOUNT_STORAGE = 'tenon.account';
@@ -46,12 +47,6 @@ export async function signOut(): Promise<void> {
   location.reload();
 }
 
-export type Call = <Name extends OperationName>(
-  name: Name,
-  input: Request<Name>,
-  signal?: AbortSignal,
-) => Promise<Output<Name>>;
-
 export interface Session {
   state: SignInState;
   person: NonNullable<SignInState['person']>;
@@ -67,8 +62,8 @@ export function openSession(given: Omit<Session, 'call' | 'can'>): Session {
   return {
     ...given,
     can: (role) => (rolesOf[given.account.role] as readonly Role[]).includes(role),
-    call: (name, input, signal) =>
-      connection.request(name, input, { signal }).catch((error: TenonError) => {
+    call: (name, input, signal, delegatedToken) =>
+      connection.request(name, input, { signal, delegatedToken }).catch((error: TenonError) => {
         if (error.code === 'UNAUTHORIZED' || error.code === 'PRODUCT_INACTIVE') given.refresh();
         throw error;
       }),

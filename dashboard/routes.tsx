@@ -16,6 +16,7 @@ import { KeysPage } from './pages/keys.tsx';
 import { OverviewPage } from './pages/overview.tsx';
 import { SettingsPage } from './pages/settings/settings.tsx';
 import { TenantPage, TenantsPage } from './pages/tenants.tsx';
+import { BuilderPage } from './pages/tools/builder.tsx';
 import { ToolPage } from './pages/tools/tool.tsx';
 import { ToolsPage } from './pages/tools/list.tsx';
 import type { PageProps } from './parts/page.tsx';
@@ -30,6 +31,7 @@ const pages: Record<string, (props: PageProps) => VNode> = {
   '/agents': AgentsPage,
   '/agents/:id/:tab?': AgentPage,
   '/tools': ToolsPage,
+  '/tools/builder/:id': BuilderPage,
   '/tools/:id/:tab?': ToolPage,
   '/applications': ApplicationsPage,
   '/applications/:id/:tab?': ApplicationPage,

@@ -21,7 +21,12 @@ export function FirstSteps({ hasExtension, hasPublished, hasCall }: Output<'repo
       title: 'Publish a tool',
       isDone: hasPublished,
       snippet: snippets.import,
-      note: <>Import an API description for a tenant, then set it up, test it and publish it.</>,
+      note: (
+        <>
+          Import an API description, set it up, test it and publish it: in the <a href="/tools">builder</a>,
+          or from code.
+        </>
+      ),
     },
     {
       title: 'Run it',

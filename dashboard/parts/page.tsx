@@ -30,7 +30,7 @@ export function Page({ title, parent, badges, note, actions, children }: Frame):
       <div class="page-head">
         <div class="stack tight grow">
           {parent && (
-            <a class="back" href={parent[1]}>
+            <a class="parent-link" href={parent[1]}>
               <ChevronLeft />
               {parent[0]}
             </a>

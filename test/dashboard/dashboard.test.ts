@@ -2,11 +2,12 @@ import type { Page } from 'playwright-core';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { ownerLink } from '../../activities/members/invitations.ts';
 import { launchBrowser } from '../support/browser.ts';
+import { builderOn } from '../support/builder.ts';
 import { fillLedger } from '../support/ledger.ts';
 import { startMailbox } from '../support/mailbox.ts';
 import { expectAccessible, openPage } from '../support/pages.ts';
 import { startSignInProviders } from '../support/sign-in-providers.ts';
-import { computationOf, publishTool } from '../support/tools.ts';
+import { computationOf, createDraft, publishTool } from '../support/tools.ts';
 import { startAgent } from '../support/turns.ts';
 
 const [mailbox, providers, browser] = await Promise.all([
@@ -176,6 +177,19 @@ test('an agent is made, reviewed, published and assigned, and one search explain
     /version 1.*POST https:\/\/api\.example\.test\/write.*"item": "pen".*"did": "write"/s,
   );
   await expectAccessible(page);
+});
+
+test("the tool builder tests and publishes a tenant's draft, under the dashboard's policy", async () => {
+  const { implementationId } = await createDraft(tenon.owner, { tenantId: 'globex' });
+  await visit(`/tools/${implementationId}`, 'Example tools');
+  await page.getByRole('link', { name: 'Open in the builder' }).click();
+  const builder = builderOn(page);
+  await builder.tab('Code');
+  await builder.text('ctx.http.request').waitFor();
+  for (const name of ['read', 'write']) await builder.passTest(name);
+  await expectAccessible(page);
+  await builder.publish();
+  expect(await tool.tools.get({ tenantId: 'globex', implementationId })).toMatchObject({ version: 1 });
 });
 
 test('a write with an unknown outcome is found and settled', async () => {

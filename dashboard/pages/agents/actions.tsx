@@ -9,7 +9,7 @@ import { Checkbox, Select, TextArea, TextField } from '../../../widget/ui/form.t
 import { formatJson, readJson } from '../../../widget/ui/format.ts';
 import { Loaded } from '../../../widget/ui/states.tsx';
 import { Card } from '../../../widget/ui/surfaces.tsx';
-import { useSession, type Call } from '../../api.ts';
+import { useSession, type Session } from '../../api.ts';
 
 interface ActionsProps {
   actions: Action[];
@@ -29,7 +29,7 @@ function targetOf({ application, tool, implementationId, resource }: Action): st
   return JSON.stringify([application, tool, implementationId, resource]);
 }
 
-async function loadCandidates(call: Call): Promise<Candidate[]> {
+async function loadCandidates(call: Session['call']): Promise<Candidate[]> {
   const [applications, shared] = await Promise.all([call('applications/list', {}), call('list', {})]);
   return [
     ...applications.flatMap(({ name: application, tools }) =>

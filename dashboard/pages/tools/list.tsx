@@ -3,10 +3,12 @@ import type { VNode } from 'preact';
 import { CodeBlock, Time } from '../../../widget/ui/data.tsx';
 import { Empty } from '../../../widget/ui/states.tsx';
 import { Badge } from '../../../widget/ui/surfaces.tsx';
+import { useSession } from '../../api.ts';
 import { pathTo, TenantLink, useFilters } from '../../parts/links.tsx';
 import { List, SearchFilter, StatusFilter, TenantFilter, usePage } from '../../parts/list.tsx';
 import { Page } from '../../parts/page.tsx';
 import { snippets } from '../../parts/snippets.ts';
+import { BuildButton } from './builder.tsx';
 
 export function ToolStatus({ version, disabled }: { version: number | null; disabled: boolean }): VNode {
   if (disabled) return <Badge tone="warn">Disabled</Badge>;
@@ -14,6 +16,7 @@ export function ToolStatus({ version, disabled }: { version: number | null; disa
 }
 
 export function ToolList({ tenantId, extensionKey }: { tenantId?: string; extensionKey?: string }): VNode {
+  const { can } = useSession();
   const [{ q, tenant, status }] = useFilters();
   return (
     <List
@@ -35,6 +38,7 @@ export function ToolList({ tenantId, extensionKey }: { tenantId?: string; extens
           )}
         </>
       }
+      action={can('build') && <BuildButton extensionKey={extensionKey} tenantId={tenantId ?? tenant} />}
       rowKey={({ id }) => id}
       href={({ id }) => pathTo('tools', id)}
       columns={[

@@ -10,6 +10,7 @@ import { useSession } from '../../api.ts';
 import { CallList } from '../../parts/calls.tsx';
 import { pathTo, TenantLink } from '../../parts/links.tsx';
 import { Page, RecordPage, Tabs, type PageProps } from '../../parts/page.tsx';
+import { builderLink } from './builder.tsx';
 import { ToolStatus } from './list.tsx';
 import { SetupTab } from './setup.tsx';
 import { targetOf, type DraftProps } from './target.ts';
@@ -69,6 +70,9 @@ function ToolActions({ draft, onChange }: DraftProps): VNode {
     : (['Disable', 'disable'] as const);
   return (
     <>
+      <a class="button primary" href={builderLink(draft.extensionKey, draft.tenantId, draft.id)}>
+        Open in the builder
+      </a>
       <FormButton
         text={verb}
         title={`${verb} ${draft.metadata.name}?`}
