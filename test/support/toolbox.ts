@@ -8,12 +8,21 @@ import { newId } from '../../infra/ids.ts';
 import { parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import type { TestTenon } from './stack.ts';
 
+export async function admitWith({ services }: TestTenon, token: string, claims: Claims) {
+  return admit(services, await identify(services, token), claims);
+}
+
+export const codeOf = (pending: Promise<unknown>) =>
+  pending.then(
+    () => 'admitted',
+    (error) => error.code,
+  );
+
 /** Plays a turn's part, and keeps the memory as text between steps, as a conversation does. */
 export async function playTurns(tenon: TestTenon, claims: Omit<Claims, 'header'>) {
   const { services } = tenon;
   const header = (name: string) => (name === 'x-tenon-delegated-token' ? 'session-of-ada' : undefined);
-  const caller = await identify(services, tenon.ownerKey);
-  const { turn, secrets } = await admit(services, caller, { tenantId: 'acme', header, ...claims });
+  const { turn, secrets } = await admitWith(tenon, tenon.ownerKey, { tenantId: 'acme', header, ...claims });
   const chat = {
     memory: await beginTurn(services, turn, null, {}),
     toolbox: () => openToolbox(services, turn, chat.memory),
