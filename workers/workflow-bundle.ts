@@ -7,8 +7,12 @@ import { packageRoot } from '../infra/package-root.ts';
 
 const SOURCES = ['workflows/**/*.ts', 'sdk/contracts/*.ts', 'node_modules/@temporalio/workflow/package.json'];
 
+/** Where the installed package, which has no source to bundle, keeps its workflows. */
+export const BUILT_BUNDLE: string = join(packageRoot, 'dist/server/workflow-bundle.js');
+
 /** The path of the bundled workflows. Bundling takes seconds, so it happens once for each state of their source. */
 export async function workflowBundlePath(): Promise<string> {
+  if (import.meta.filename.endsWith('.js')) return BUILT_BUNDLE;
   const files = globSync(SOURCES, { cwd: packageRoot }).toSorted();
   const fingerprint = sha256(files.map((file) => readFileSync(join(packageRoot, file), 'utf8')).join());
   const path = join(packageRoot, 'dist/workflow-bundles', `${fingerprint}.js`);

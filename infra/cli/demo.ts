@@ -2,13 +2,12 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
-import { Tenon } from '@tenon/sdk';
 import { ownerLink } from '../../activities/members/invitations.ts';
 import { startHelpdesk } from '../../examples/helpdesk/api.ts';
 import { walkThrough } from '../../examples/helpdesk/walkthrough.ts';
+import { Tenon } from '../../sdk/index.ts';
 import { newToken } from '../ids.ts';
 import { startLocalServices } from '../local/stack.ts';
-import { packageRoot } from '../package-root.ts';
 import { startProcess } from './process.ts';
 import { stopRequested } from './serve.ts';
 
@@ -35,7 +34,7 @@ export async function demo(): Promise<void> {
   const { settings } = services;
 
   const url = settings.TENON_PUBLIC_URL;
-  const document = await readFile(join(packageRoot, 'examples/helpdesk/openapi.yaml'), 'utf8');
+  const document = await readFile(new URL('../../examples/helpdesk/openapi.yaml', import.meta.url), 'utf8');
   const executionKey = await Promise.race([
     walkThrough(new Tenon({ url, token: ownerKey }), document, apiKey),
     stop,

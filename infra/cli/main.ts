@@ -26,6 +26,14 @@ const commands: Record<string, Command> = {
     summary: 'Run only the worker.',
     run: async () => (await import('./serve.ts')).serve(['worker']),
   },
+  migrate: {
+    summary: 'Bring the schema of DATABASE_URL up to date. Every start does this too.',
+    run: async () => (await import('./maintenance.ts')).migrateDatabase(),
+  },
+  'rotate-master-key': {
+    summary: 'Move DATABASE_URL from TENON_PREVIOUS_MASTER_KEY to TENON_MASTER_KEY.',
+    run: async () => (await import('./maintenance.ts')).rotateKey(),
+  },
 };
 
 const name = process.argv[2] ?? 'help';

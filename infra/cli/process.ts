@@ -6,7 +6,7 @@ import { connectDatabase } from '../database/database.ts';
 import { migrate } from '../database/migrate.ts';
 import { listenForNotifications } from '../database/notifications.ts';
 import { createLog } from '../log.ts';
-import { StartError } from '../start-error.ts';
+import { StartError, unreachable } from '../start-error.ts';
 import { connectClient, connectWorker } from '../temporal/connection.ts';
 
 export type ProcessRole = 'api' | 'worker';
@@ -21,12 +21,6 @@ export interface TenonProcess extends AsyncDisposable {
 }
 
 const REQUIRED = ['DATABASE_URL', 'TEMPORAL_ADDRESS', 'TENON_MASTER_KEY'] as const;
-
-function unreachable(setting: string): (error: Error) => never {
-  return (error) => {
-    throw new StartError(`Cannot connect to ${setting}: ${error.message || error.name}`);
-  };
-}
 
 /** Puts the parts of one process together, on a Postgres and a Temporal that are already running. */
 export async function startProcess(environment: Environment, roles: ProcessRole[]): Promise<TenonProcess> {
