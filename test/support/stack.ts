@@ -60,15 +60,19 @@ async function withPort(environment: Environment): Promise<Environment> {
   };
 }
 
-/** A whole Tenon in this process, on its own database. Start one for a test file, and `stop` it after. */
-export async function startTenon(settings: Environment = {}, roles: ProcessRole[] = ['api', 'worker']) {
-  const installation = await createInstallation(settings);
-  const environment = await withPort(installation.environment);
+/** One more Tenon in this process, on an installation that exists. */
+export async function joinTenon(settings: Environment, roles: ProcessRole[] = ['api', 'worker']) {
+  const environment = await withPort(settings);
   const running = await startProcess(environment, roles);
+  return { ...running, ...clientsOf(environment) };
+}
+
+/** A whole Tenon in this process, on its own database. Start one for a test file, and `stop` it after. */
+export async function startTenon(settings: Environment = {}, roles?: ProcessRole[]) {
+  const installation = await createInstallation(settings);
+  const running = await joinTenon(installation.environment, roles);
   return {
-    ...clientsOf(environment),
-    services: running.services,
-    accountId: running.accountId,
+    ...running,
     async stop() {
       await running[Symbol.asyncDispose]();
       await installation.drop();
