@@ -73,8 +73,8 @@ export default defineConfig({
   overrides: [
     ...Object.keys(layers).map((layer) => restrict(`${layer}/**`, layerBans(layer))),
     ...subjectOverrides,
-    // The command line puts the parts together.
-    { files: ['infra/cli/**'], rules: { 'no-restricted-imports': 'off' } },
+    // The command line and the build put the parts together.
+    { files: ['infra/cli/**', 'infra/build/**'], rules: { 'no-restricted-imports': 'off' } },
     { files: ['test/**'], rules: { 'typescript/explicit-function-return-type': 'off' } },
   ],
 });

@@ -39,7 +39,8 @@ function clientsOf(environment: Environment) {
     url,
     ownerKey,
     environment,
-    owner: new Tenon({ url, token: ownerKey }),
+    // A stack that was started before prints no key.
+    owner: new Tenon({ url, token: ownerKey ?? 'unknown' }),
     client: (token: string) => new Tenon({ url, token }),
     /** Calls an operation over plain REST, and answers whatever the status. */
     async post(name: string, body: unknown, token = ownerKey) {
