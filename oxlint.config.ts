@@ -19,8 +19,9 @@ const subjectRows: string[][] = [
   ['conversations', 'generation'],
   ['agents'],
   ['implementations'],
-  ['executor', 'applications', 'documentation', 'models', 'webhooks', 'members'],
+  ['executor', 'applications', 'documentation', 'models', 'members'],
   ['gateway'],
+  ['webhooks'],
   ['accounts', 'egress', 'vault', 'sandbox', 'calls', 'openapi'],
 ];
 

@@ -59,3 +59,5 @@ export { tool, type ConfiguredTool, type ToolCall, type ToolContext } from './ap
 export type { AgentDeclaration, Applied, Change, DeclaredState } from './apply.ts';
 export type { TurnOptions } from './session.ts';
 export type { DocumentationSource, GenerationProgress, GenerationTurn } from './contracts/generation.ts';
+export { verifyWebhook } from './verify-webhook.ts';
+export type { WebhookEvent } from './contracts/webhook.ts';

@@ -45,6 +45,17 @@ export class Tenon extends Connection {
 
   readonly applications = applicationsOf(this);
 
+  readonly webhooks = {
+    create: this.method('webhooks/create'),
+    update: this.method('webhooks/update'),
+    list: this.method('webhooks/list'),
+    delete: this.method('webhooks/delete'),
+    rotateSecret: this.method('webhooks/rotate-secret'),
+    test: this.method('webhooks/test'),
+    deliveries: this.method('webhooks/deliveries'),
+    redeliver: this.method('webhooks/redeliver'),
+  };
+
   readonly tenants = {
     save: this.method('tenants/save'),
     list: this.method('tenants/list'),

@@ -12,6 +12,7 @@ import { jobSweep } from '../activities/implementations/jobs.ts';
 import { publishIfTested, waitForTests } from '../activities/implementations/publish.ts';
 import { closeSetupLink, setupLinkSweep } from '../activities/implementations/setup-links.ts';
 import { runTest } from '../activities/implementations/tests.ts';
+import { sendWebhook, webhookSweep } from '../activities/webhooks/send.ts';
 
 export type Activity = (services: Services, ...args: never[]) => Promise<unknown>;
 
@@ -28,7 +29,8 @@ export const activities: Record<string, Activity> = {
   takeStep,
   callTool,
   abandonTurn,
+  sendWebhook,
 };
 
 /** Every kind of row that a workflow must close. */
-export const sweeps: Sweep<Services>[] = [generationSweep, jobSweep, setupLinkSweep, turnSweep];
+export const sweeps: Sweep<Services>[] = [generationSweep, jobSweep, setupLinkSweep, turnSweep, webhookSweep];

@@ -3,3 +3,4 @@ export { publishDraft, setupLink, testDraft } from './drafts.ts';
 export { generationTurn } from './generation.ts';
 export { responseTurn } from './response-turn.ts';
 export { applicationCall } from './application-call.ts';
+export { webhookDelivery } from './webhook-delivery.ts';

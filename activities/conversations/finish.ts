@@ -4,6 +4,7 @@ import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { AgentResponse, EventBody } from '../../sdk/contracts/responses.ts';
 import { endTurn, extras } from '../agents/memory.ts';
 import { cancelApplicationCalls } from '../applications/calls.ts';
+import { eventValues } from '../webhooks/emit.ts';
 import { requestApprovals } from './approvals.ts';
 import { absorbOutcomes } from './call-items.ts';
 import { readEvents } from './event-log.ts';
@@ -14,7 +15,7 @@ import { packOutput } from './sealing.ts';
 import { endTopic, readTurn, stopTopic, Superseded, write, writeStatement } from './turn-store.ts';
 import type { Ended, Ending, Entry, Fence, Turn, TurnServices } from './types.ts';
 
-/** The answer, the history, the approvals and the erasing of what must not be kept are one commit. */
+/** The answer, the history, the approvals, the webhooks and the erasing of what must not be kept are one commit. */
 const FINISH = writeStatement({
   set: `status = $6, error_code = $7, result = $8, transcript = $9, history_end = $10, input_tokens = $11,
     output_tokens = $12, request = null, state = null, outcomes = '{}', completed_at = now()`,
@@ -25,7 +26,7 @@ const FINISH = writeStatement({
       insert into approvals select asked.id, conversation_id, call, to_timestamp(expires)
       from turn, json_to_recordset($14) as asked (id text, call text, expires bigint)
     )
-    select pg_notify('tenon', id), pg_notify('tenon', $15) from turn`,
+    select pg_notify('tenon', id), pg_notify('tenon', $15), emit_webhook($16, $17, $18, $19, $20) from turn`,
 });
 
 function toFinalResponse(turn: Turn, ending: Ending): AgentResponse {
@@ -45,6 +46,19 @@ function toTranscript({ request, state }: Turn, { error }: Ending): Entry[] {
   const isRefused = error?.code === 'PROVIDER_REJECTED' && state.modelCalls === 0;
   const input = request.input.filter(({ type }) => !isRefused || type !== 'message');
   return [...input.map(withoutImages), ...state.entries];
+}
+
+function finishedEvent({ id, request }: Turn, { status, error }: Ending): unknown[] {
+  const { accountId, tenantId, userHash, agentId } = request.turn;
+  return eventValues(accountId, 'response.finished', {
+    tenantId,
+    userHash,
+    agentId,
+    conversationId: request.conversationId,
+    responseId: id,
+    status,
+    errorCode: error?.code ?? null,
+  });
 }
 
 /** Ends the turn, after these last events. */
@@ -79,6 +93,7 @@ export async function finishTurn(
       stored ? stringifyJson(endTurn(state.memory)) : null,
       JSON.stringify(approvals.rows),
       endTopic(id),
+      ...finishedEvent(turn, ending),
     ],
   );
   return { ended: status, errorCode };

@@ -7,8 +7,7 @@ import { audit } from '../accounts/audit.ts';
 import { findInvitation, type Invitation } from './connect-links.ts';
 import { egressFor } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
-import { saveGrant, sealGrant } from './grant-store.ts';
-import { TESTER } from './grants.ts';
+import { saveGrant, sealGrant, TESTER } from './grant-store.ts';
 import { postGrant, readTokens, type IssuedTokens } from './oauth-client.ts';
 import type { GatewayServices } from './session-types.ts';
 

@@ -1,11 +1,15 @@
 import { sql, type RawBuilder } from 'kysely';
 import type { Database } from '../../infra/database/database.ts';
+import { emit } from '../webhooks/emit.ts';
 import type { GatewayServices } from './session-types.ts';
 import type { Owner } from './tables.ts';
 import { TOKEN_TIMEOUT_SECONDS } from './token-request.ts';
 
 /** Outlasts the request that it guards. */
 const LEASE_SECONDS = TOKEN_TIMEOUT_SECONDS + 10;
+
+/** Stands in for the end user in tests, so that a builder's own account never serves a published run. */
+export const TESTER = 'tester';
 
 export interface Grant {
   accessToken: string;
@@ -29,10 +33,17 @@ export interface GrantValues {
   sealed: string | null;
   expiresAt: RawBuilder<Date> | null;
   refused: boolean;
+  announced: boolean;
   leaseUntil: null;
 }
 
-export const DEAD: GrantValues = { sealed: null, expiresAt: null, refused: false, leaseUntil: null };
+export const DEAD: GrantValues = {
+  sealed: null,
+  expiresAt: null,
+  refused: false,
+  announced: true,
+  leaseUntil: null,
+};
 
 const FIND_GRANT =
   'select id, sealed, refused, coalesce(expires_at <= now(), false) as expired from oauth_grants where id = $1';
@@ -56,6 +67,7 @@ export function sealGrant(
     sealed: vault.seal(JSON.stringify(grant), { owner: id, field: 'grant' }),
     expiresAt: lifetime === null ? null : sql`now() + make_interval(secs => ${lifetime})`,
     refused: false,
+    announced: false,
     leaseUntil: null,
   };
 }
@@ -91,4 +103,30 @@ export async function updateGrant(
   values: Partial<GrantValues>,
 ): Promise<void> {
   await db.updateTable('oauthGrants').set(values).where('id', '=', id).where('sealed', '=', sealed).execute();
+}
+
+/** Marks a grant as dead or refused. Only the first to find that out about a token tells the account's webhooks. */
+export function breakGrant(
+  db: Database,
+  { id, sealed }: StoredGrant,
+  values: Partial<GrantValues>,
+): Promise<void> {
+  return db.transaction().execute(async (transaction) => {
+    const before = await transaction
+      .selectFrom('oauthGrants')
+      .select(['accountId', 'tenantId', 'implementationId', 'userHash', 'key', 'announced'])
+      .where('id', '=', id)
+      .where('sealed', '=', sealed)
+      .forUpdate()
+      .executeTakeFirst();
+    if (!before) return;
+    await transaction
+      .updateTable('oauthGrants')
+      .set({ ...values, announced: true })
+      .where('id', '=', id)
+      .execute();
+    const { accountId, announced, ...data } = before;
+    if (!announced && data.userHash !== TESTER)
+      await emit(transaction, accountId, 'connection.reconnect_needed', data);
+  });
 }

@@ -3,14 +3,11 @@ import { watch } from '../../infra/database/watch.ts';
 import { resolveHost, type OAuthFlow } from '../../sdk/contracts/access.ts';
 import { egressFor } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
-import { DEAD, findGrant, leaseGrant, sealGrant, updateGrant } from './grant-store.ts';
+import { breakGrant, DEAD, findGrant, leaseGrant, sealGrant, updateGrant } from './grant-store.ts';
 import type { Grant, GrantValues, StoredGrant } from './grant-store.ts';
 import { clientOf, postGrant, readTokens, saysGrantIsDead, type OAuthClient } from './oauth-client.ts';
 import type { Owner } from './tables.ts';
 import type { TokenContext, TokenDemand } from './token-exchange.ts';
-
-/** Stands in for the end user in tests, so that a builder's own account never serves a published run. */
-export const TESTER = 'tester';
 
 /** Where one tenant's or user's grant for a flow is kept, and what it must cover. */
 export interface GrantSlot extends Pick<Grant, 'scopes' | 'hosts'> {
@@ -80,7 +77,7 @@ async function refresh(
     values = sealGrant(services, slot.id, { ...grant, accessToken: value, refreshToken }, lifetime);
     return value;
   } finally {
-    await updateGrant(services.db, stored, values);
+    await (values === DEAD ? breakGrant : updateGrant)(services.db, stored, values);
     await notify(services.db, `grant:${slot.id}`);
   }
 }
@@ -96,12 +93,14 @@ export function grantToken(
   const slot = slotOf(context, flow);
   async function attempt(): Promise<string | undefined> {
     const stored = await findGrant(services, slot.id);
+    if (stored?.grant && stored.expired && !stored.grant.refreshToken)
+      await breakGrant(services.db, stored, DEAD);
     if (!isUsable(stored, slot)) throw connectionRequired(flow, stored !== undefined);
     const { accessToken, refreshToken } = stored.grant;
     const isRefused = accessToken === refused;
     // A 401 may pass, so a token that cannot be refreshed is only marked, and the next run tries it again.
     if (!refreshToken && stored.refused !== isRefused)
-      await updateGrant(services.db, stored, { refused: isRefused });
+      await (isRefused ? breakGrant : updateGrant)(services.db, stored, { refused: isRefused });
     if (!stored.expired && !isRefused) return accessToken;
     if (!refreshToken) throw connectionRequired(flow, true);
     return (await leaseGrant(services.db, stored)) ? refresh(context, slot, stored) : undefined;

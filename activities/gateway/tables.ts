@@ -17,6 +17,7 @@ declare module '../../infra/database/database.ts' {
       sealed: string | null;
       expiresAt: Date | null;
       refused: Generated<boolean>;
+      announced: Generated<boolean>;
       leaseUntil: Generated<Date | null>;
     };
     connectLinks: Owner & { id: string; sealed: string; expiresAt: Date };

@@ -6,7 +6,7 @@ import type { Caller } from '../accounts/caller.ts';
 import { getContract } from '../accounts/extensions.ts';
 import { sendOnce } from '../calls/send-once.ts';
 import { testConnection } from '../gateway/connection-test.ts';
-import { TESTER } from '../gateway/grants.ts';
+import { TESTER } from '../gateway/grant-store.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
 import { toEnding, toResult } from './record.ts';
 import { toConnection } from './setup-state.ts';

@@ -9,7 +9,7 @@ import type { Caller } from '../accounts/caller.ts';
 import { ensureTenant } from '../accounts/tenants.ts';
 import { forgetTokens } from '../gateway/cleanup.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
-import { summarise } from './drafts.ts';
+import { emitSetupSaved, summarise } from './drafts.ts';
 import { findVisible, isConnection, requireRevision, type Target } from './find.ts';
 import { configure, selectPublished, type PublishedRow } from './published.ts';
 import { statusOf, type Configured } from './setup-state.ts';
@@ -97,6 +97,7 @@ export async function saveConnection(
     tenantId,
     details,
   });
+  await emitSetupSaved(transaction, { ...configured, setup }, revision + 1);
   return describe({ row, configured: { ...configured, setup }, revision: revision + 1 });
 }
 

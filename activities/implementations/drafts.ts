@@ -10,6 +10,7 @@ import { audit, type Actor } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { ensureTenant } from '../accounts/tenants.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
+import { emit } from '../webhooks/emit.ts';
 import { loadArtifact, storeArtifact } from './artifacts.ts';
 import { findDraft, revise, withDraft } from './find.ts';
 import { fitTo, ownFields, parseSetup, statusOf, type Configured } from './setup-state.ts';
@@ -140,6 +141,27 @@ export async function saveDraft(
   return row;
 }
 
+export function emitSetupSaved(
+  transaction: Database,
+  configured: Configured,
+  revision: number,
+): Promise<void> {
+  const {
+    accountId,
+    tenantId,
+    implementationId,
+    artifact: { extensionKey },
+  } = configured;
+  const { ready } = statusOf(configured);
+  return emit(transaction, accountId, 'setup.saved', {
+    tenantId,
+    implementationId,
+    extensionKey,
+    revision,
+    ready,
+  });
+}
+
 /** Saves values into a draft that the transaction has locked. */
 export async function saveDraftSetup(
   { vault }: GatewayServices,
@@ -148,7 +170,8 @@ export async function saveDraftSetup(
   row: Implementation,
   values: SetupValues,
 ): Promise<Implementation> {
-  const setup = await applyValues(transaction, vault, await configuredDraft(transaction, row), values);
+  const configured = await configuredDraft(transaction, row);
+  const setup = await applyValues(transaction, vault, configured, values);
   const details = describeSave(values, setup);
   await audit(transaction, actor, {
     action: 'setup.saved',
@@ -156,7 +179,9 @@ export async function saveDraftSetup(
     tenantId: row.tenantId,
     details,
   });
-  return revise(transaction, row, { setup: stringifyJson(setup) });
+  const saved = await revise(transaction, row, { setup: stringifyJson(setup) });
+  await emitSetupSaved(transaction, { ...configured, setup }, saved.revision);
+  return saved;
 }
 
 export function setUpDraft(services: GatewayServices, caller: Caller, input: Input<'setup'>): Promise<Draft> {

@@ -6,7 +6,7 @@ import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import type { ExecutorServices } from '../executor/execute.ts';
 import { createConnectLink, describeFlow, grantStatusOf } from '../gateway/connect-links.ts';
-import { TESTER } from '../gateway/grants.ts';
+import { TESTER } from '../gateway/grant-store.ts';
 import type { Connection, GatewayServices } from '../gateway/session-types.ts';
 import { findVisible, type Target } from './find.ts';
 import { findRunnable } from './run.ts';

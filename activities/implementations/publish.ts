@@ -11,6 +11,7 @@ import { audit, type Actor } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { getContract } from '../accounts/extensions.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
+import { emit } from '../webhooks/emit.ts';
 import { configuredDraft, latestTests, summarise } from './drafts.ts';
 import { revise, withDraft } from './find.ts';
 import { beginJob, endJob, queueJob, refusal, runJob } from './jobs.ts';
@@ -92,7 +93,7 @@ async function addVersion(
   actor: Actor,
   draft: Implementation,
 ): Promise<Output<'publish'>> {
-  const { id: implementationId, artifactId, setup, tenantId } = draft;
+  const { id: implementationId, artifactId, setup, tenantId, extensionKey } = draft;
   const { version } = await transaction
     .insertInto('versions')
     .values({
@@ -109,6 +110,13 @@ async function addVersion(
     subjectId: implementationId,
     tenantId,
     details: { version },
+  });
+  await emit(transaction, actor.accountId, 'version.published', {
+    tenantId,
+    implementationId,
+    extensionKey,
+    version,
+    rollback: false,
   });
   const { artifact } = await configuredDraft(transaction, published);
   return { ...summarise(published, artifact), version, revision: published.revision };

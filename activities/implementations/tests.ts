@@ -13,7 +13,7 @@ import { getContract } from '../accounts/extensions.ts';
 import { sendOnce, type Attempt } from '../calls/send-once.ts';
 import { execute, type ExecutorServices } from '../executor/execute.ts';
 import type { Outcome } from '../executor/types.ts';
-import { TESTER } from '../gateway/grants.ts';
+import { TESTER } from '../gateway/grant-store.ts';
 import type { GatewayServices, RunContext } from '../gateway/session-types.ts';
 import { findResource } from './artifacts.ts';
 import { configuredDraft, describeDraft, latestTests } from './drafts.ts';

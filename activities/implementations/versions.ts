@@ -5,6 +5,7 @@ import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
+import { emit } from '../webhooks/emit.ts';
 import { loadArtifact } from './artifacts.ts';
 import { summarise } from './drafts.ts';
 import { findDraft, withDraft } from './find.ts';
@@ -70,7 +71,7 @@ export function rollBack(
   input: Input<'rollback'>,
 ): Promise<Output<'rollback'>> {
   return withDraft(db, caller.accountId, input, async (transaction, draft) => {
-    const { id, tenantId, revision, releases } = draft;
+    const { id, tenantId, extensionKey, revision, releases } = draft;
     const { version, artifactId } = await findVersion(transaction, id, input.version);
     await transaction
       .updateTable('implementations')
@@ -79,6 +80,13 @@ export function rollBack(
       .execute();
     const details = { from: draft.version, version };
     await audit(transaction, caller, { action: 'version.rolled-back', subjectId: id, tenantId, details });
+    await emit(transaction, caller.accountId, 'version.published', {
+      tenantId,
+      implementationId: id,
+      extensionKey,
+      version,
+      rollback: true,
+    });
     return { ...summarise(draft, await loadArtifact(transaction, artifactId)), version, revision };
   });
 }

@@ -12,6 +12,7 @@ import { implementationHandlers } from './implementations.ts';
 import { openapiHandlers } from './openapi.ts';
 import { reportHandlers } from './reports.ts';
 import { supportHandlers } from './support.ts';
+import { webhookHandlers } from './webhooks.ts';
 
 export const handlers: Handlers<typeof operations> = {
   ...accountHandlers,
@@ -26,4 +27,5 @@ export const handlers: Handlers<typeof operations> = {
   ...reportHandlers,
   ...supportHandlers,
   ...oauthHandlers,
+  ...webhookHandlers,
 };

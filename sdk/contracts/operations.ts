@@ -11,6 +11,7 @@ import { implementationOperations } from './operations/implementations.ts';
 import { openapiOperations } from './operations/openapi.ts';
 import { reportOperations } from './operations/reports.ts';
 import { supportOperations } from './operations/support.ts';
+import { webhookOperations } from './operations/webhooks.ts';
 
 /** Every `POST /api/<name>`. This table drives the routes, the SDK's types and `/openapi.json`. */
 export const operations = {
@@ -26,6 +27,7 @@ export const operations = {
   ...reportOperations,
   ...supportOperations,
   ...oauthOperations,
+  ...webhookOperations,
 };
 
 export type OperationName = keyof typeof operations;

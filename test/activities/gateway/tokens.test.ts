@@ -239,4 +239,24 @@ describe('refreshing', () => {
     api.answer = accept;
     expect([await outcome(tool), await statusOf(tool)]).toEqual(['first', 'connected']);
   });
+
+  test.each([
+    ['refused', {}],
+    ['expired', { expires_in: 3600 }],
+    ['dead', { expires_in: 3600, refresh_token: 'first' }],
+  ])('a grant that many runs find %s is announced by one webhook', async (fault, tokens) => {
+    const tool = await scriptedTool(tokens);
+    const { webhooks } = tenon.owner;
+    const { id } = await webhooks.create({ url: `https://${SCRIPTED}/hooks/${fault}` });
+    api.answer = (_request, response) => refuse(response);
+    login.answer = ({ url }, response) =>
+      url.pathname === '/token' ? refuse(response, 400, { error: 'invalid_grant' }) : {};
+    if (fault !== 'refused') await expire('oauthGrants', tool);
+    await Promise.all([run(tool), run(tool), run(tool)]);
+    const { items } = await webhooks.deliveries({ endpointId: id });
+    await webhooks.delete({ id });
+    expect(items.map(({ event }) => event)).toMatchObject([
+      { type: 'connection.reconnect_needed', data: { ...tool.target, key: 'login', userHash: null } },
+    ]);
+  });
 });
