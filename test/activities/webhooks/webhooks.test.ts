@@ -90,13 +90,11 @@ test('a failed delivery is tried again under the same id, and can be sent once m
       ? response.writeHead(302, { location: `${URL}/moved` }).end()
       : 'x'.repeat(100_000);
   const delivery = await webhooks.test({ id });
-  await expect
-    .poll(latest)
-    .toMatchObject({
-      status: 'delivered',
-      attempts: [{ httpStatus: 302 }, { httpStatus: 200 }],
-      nextAttemptAt: null,
-    });
+  await expect.poll(latest).toMatchObject({
+    status: 'delivered',
+    attempts: [{ httpStatus: 302 }, { httpStatus: 200 }],
+    nextAttemptAt: null,
+  });
   await webhooks.redeliver({ id: delivery.id });
   await expect.poll(statuses).toEqual(['delivered', 'delivered']);
   const sent = receiver.requests.map(({ url, headers, body }) => [
