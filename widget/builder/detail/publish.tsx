@@ -8,11 +8,12 @@ import { Mark } from '../parts/mark.tsx';
 import { countPassed, type OpenTool, type TabName } from './open-tool.ts';
 
 interface PublishProps {
-  tool: OpenTool;
+  text: string;
+ tool: OpenTool;
   onPublished(published: { version: number; revision: number }): void;
 }
 
-export function PublishButton({ tool, onPublished }: PublishProps): VNode {
+export function PublishButton({ text: buttonText, tool, onPublished }: PublishProps): VNode {
   const { call, report, isShared } = useBuilder();
   const { id, metadata, setup, resources, version } = tool.draft;
   const passed = countPassed(tool.draft);
@@ -31,7 +32,7 @@ export function PublishButton({ tool, onPublished }: PublishProps): VNode {
     : 'Your agent can use it at once.';
   return (
     <DialogButton
-      text="Publish"
+      text={buttonText}
       variant={next ? undefined : 'primary'}
       title={next ? 'Not ready to publish yet' : `Publish ${metadata.name}?`}
     >

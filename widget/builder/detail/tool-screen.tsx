@@ -16,7 +16,7 @@ import { Back, Heading } from '../parts/heading.tsx';
 import { Mark } from '../parts/mark.tsx';
 import { Tabs } from '../parts/tabs.tsx';
 import { useLatest } from '../parts/use-latest.ts';
-import { Setup } from '../setup.tsx';
+import { needsSetup, Setup } from '../setup.tsx';
 import { TestTab } from '../testing/test-tab.tsx';
 import { ActivityTab } from './activity.tsx';
 import { CodeTab } from './code.tsx';
@@ -99,7 +99,12 @@ function ToolDetail({
   const { metadata, setup, version, hasUnpublishedChanges } = draft;
   const [published, setPublished] = useState<{ version: number; revision: number }>();
 
-  const generation = useGeneration(draft.id, tool.refresh);
+  const announce = (latest: typeof published): void => {
+ setPublished(latest);
+ tool.show('Review');
+};
+
+ const generation = useGeneration(draft.id, tool.refresh);
   const [isAsking, setAsking] = useState(false);
   const conversation = useRef<HTMLDivElement>(null);
   const turnId = generation.turn?.id;
@@ -123,7 +128,7 @@ function ToolDetail({
             Ask for a change
           </Button>
         )}
-        {hasUnpublishedChanges && <PublishButton tool={tool} onPublished={setPublished} />}
+        {hasUnpublishedChanges && <PublishButton text="Publish" tool={tool} onPublished={announce} />}
       </Heading>
       {published?.revision === draft.revision && (
         <Notice tone="good" title={`Version ${published.version} is published`}>
@@ -159,12 +164,12 @@ function ToolDetail({
           ),
           'Set up': (
             <>
-              <Setup target={draft} refresh={tool.refresh} />
+              <Setup target={draft} refresh={tool.refresh} />{version !== null && needsSetup(setup) && <p class="muted small">New credentials and settings go into the draft. The agent uses them once you test and publish again.</p>}
               {hasUnpublishedChanges && setup.ready && <Next tool={tool} to="Test" />}
             </>
           ),
-          Test: <TestTab tool={tool} generation={generation} />,
-          Code: <CodeTab tool={tool} />,
+          Test: <TestTab tool={tool} generation={generation} publish={<PublishButton text="Continue to publish" tool={tool} onPublished={announce} />} />,
+ Code: <CodeTab tool={tool} />,
           Versions: <VersionsTab tool={tool} />,
           Activity: tab === 'Activity' && <ActivityTab draft={draft} />,
           Settings: <SettingsTab tool={tool} onDeleted={onDeleted} />,

@@ -89,6 +89,9 @@ function Composer({ generation, isNew }: ConversationProps): VNode {
     setFile(undefined);
   }, [taken]);
 
+  const unsent = session?.turn?.status === 'completed' ? undefined : session?.turn?.message;
+  useEffect(() => setMessage((typed) => typed || (generation.turn ? '' : (unsent ?? ''))), [unsent, !generation.turn]);
+
   const send = async (): Promise<void> =>
     generation.ask(message, [text.trim(), file ? await readFile(file) : ''].filter(Boolean));
   const isFirst = isNew && taken === 0;

@@ -64,12 +64,23 @@ export function useGeneration(
   const keyOf = (id = 'new'): string => `${storageKey}.${id}`;
   const forget = (): void => withStorage((storage) => storage.removeItem(keyOf(implementationId)));
 
+  /** Keeps a conversation under the implementation that it made. */
+  function file({ id, implementationId: made }: SessionState): void {
+    forget();
+    withStorage((storage) => storage.setItem(keyOf(made!), id));
+  }
+
   function settle(state: SessionState): unknown {
     setSession(state);
     if (!state.implementationId || state.turn?.status === 'running') return;
-    forget();
-    withStorage((storage) => storage.setItem(keyOf(state.implementationId!), state.id));
+    file(state);
     return onDraft(state.implementationId);
+  }
+
+  /** A new tool that was finished while the person was away is in the list, and this form is free for the next. */
+  function resume(state: SessionState): void {
+    if (implementationId || !state.implementationId) setSession(state);
+    else file(state);
   }
 
   useEffect(() => {
@@ -79,7 +90,7 @@ export function useGeneration(
     const left = new AbortController();
     // A conversation that is gone, or is another tenant's, leaves the form empty.
     call('authoring/resume', { sessionId }, left.signal).then(
-      implementationId ? setSession : settle,
+      resume,
       () => {},
     );
     return () => left.abort();

@@ -23,6 +23,11 @@ export function Quotes({ evidence }: { evidence?: Evidence[] }): VNode | null {
   );
 }
 
+/** An imported tool's description often only repeats its name. */
+export function Description({ name, description }: Pick<Resource, 'name' | 'description'>): VNode | null {
+  return [name, `${name}.`].includes(description) ? null : <span class="muted small clamped" dir="auto">{description}</span>;
+}
+
 export function ToolList({ resources, plan }: { resources: Resource[]; plan?: ImplementationPlan }): VNode {
   return (
     <ul class="divided padded">
@@ -33,7 +38,7 @@ export function ToolList({ resources, plan }: { resources: Resource[]; plan?: Im
               <strong class="grow">{name}</strong>
               <EffectBadge readOnly={readOnly} />
             </div>
-            {description !== name && <p class="muted small clamped">{description}</p>}
+            <Description name={name} description={description} />
             <Quotes evidence={plan?.operations?.find((operation) => operation.key === key)?.evidence} />
           </li>
         )}

@@ -12,6 +12,7 @@ import type { Generation } from '../generation/use-generation.ts';
 import { EffectBadge } from '../parts/badges.tsx';
 import { Mark, type Progress } from '../parts/mark.tsx';
 import { matches, Search } from '../parts/search.tsx';
+import { Description } from '../parts/tool-list.tsx';
 import { TestForm, type TestProps } from './test-form.tsx';
 import { TestResult } from './test-result.tsx';
 import { checkEntry, useTests } from './use-tests.ts';
@@ -87,7 +88,7 @@ function RunReads({ tool, tests }: Omit<TestProps, 'resource'>): VNode {
   );
 }
 
-export function TestTab({ tool, generation }: { tool: OpenTool; generation: Generation }): VNode {
+export function TestTab({ tool, generation, publish }: { tool: OpenTool; generation: Generation; publish: VNode }): VNode {
   const { resources, setup, hasUnpublishedChanges } = tool.draft;
   const tests = useTests(tool);
   const [chosen, setChosen] = useState<string>();
@@ -122,7 +123,7 @@ export function TestTab({ tool, generation }: { tool: OpenTool; generation: Gene
       <Card
         key={resource.key}
         title={resource.name}
-        note={resource.description !== resource.name && <span class="clamped">{resource.description}</span>}
+        note={<Description {...resource} />}
         actions={<EffectBadge readOnly={resource.readOnly} />}
       >
         <TestForm {...props} />
@@ -137,7 +138,7 @@ export function TestTab({ tool, generation }: { tool: OpenTool; generation: Gene
                 <ArrowRight />
               </Button>
             ) : (
-              <p class="muted small">Every test has passed. You can publish now.</p>
+              <><p class="muted small">Every test has passed.</p>{publish}</>
             )}
           </div>
         )}
