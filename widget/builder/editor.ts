@@ -25,7 +25,7 @@ const theme = EditorView.theme({
   '&': { maxHeight: '520px', fontSize: '12.5px' },
   '&.cm-focused': { outline: 'none' },
   '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.65' },
-  '& .cm-content': { padding: '10px 0', caretColor: 'var(--text)' },
+  '& .cm-content': { minHeight: '96px', padding: '10px 0', caretColor: 'var(--text)' },
   '& .cm-gutters': { paddingLeft: '8px', border: 'none', background: 'none', color: 'var(--muted)' },
   '&.cm-merge-b .cm-changedLine': { background: tint('--good', 7) },
   '&.cm-merge-b .cm-changedText': { background: tint('--good', 13) },
@@ -42,6 +42,16 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
 ]);
 
+/** Left to replace a selection itself, Chromium keeps its colour in an inline style, which a strict policy reports. */
+const replaceSelections = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    if (inputType !== 'insertText' || !data || state.readOnly || state.selection.main.empty) return false;
+    view.dispatch(state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+    return true;
+  },
+});
+
 /** In a shadow root, CodeMirror adopts its styles. Elsewhere it adds a <style>, which a strict policy refuses. */
 export function createEditor(
   root: ShadowRoot,
@@ -55,6 +65,7 @@ export function createEditor(
       theme,
       lineNumbers(),
       history(),
+      replaceSelections,
       indentOnInput(),
       bracketMatching(),
       syntaxHighlighting(colours),

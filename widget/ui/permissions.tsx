@@ -78,7 +78,11 @@ export function PermissionList({
   fields: SetupField[];
 }): VNode {
   const { hosts, credentials, tokenExchanges, oauth, connectionTest } = permissions;
-  const labelOf = (key: string): string => fields.find((field) => field.key === key)?.label ?? key;
+  function nameOf(key: string): string {
+    const label = fields.find((field) => field.key === key)?.label;
+    // A tenant has no field for what the account fills in.
+    return label ? `“${label}”` : 'a credential that is provided for you';
+  }
   if (hosts.length === 0) {
     return (
       <ul class="permissions">
@@ -98,7 +102,7 @@ export function PermissionList({
         <Permission
           key={key}
           icon={KeyRound}
-          title={type === 'delegated' ? "Use the signed-in user's own token" : `Use “${labelOf(key)}”`}
+          title={type === 'delegated' ? "Use the signed-in user's own token" : `Use ${nameOf(key)}`}
         >
           {usages[usage]} <Chips values={destinations} />
         </Permission>

@@ -1,6 +1,11 @@
 import getPort from 'get-port';
 import { afterAll, expect, test } from 'vitest';
-import { exampleCode, exampleDocumentation, examplePlan, exampleRequest } from '../../../activities/generation/prompts/examples.ts';
+import {
+  exampleCode,
+  exampleDocumentation,
+  examplePlan,
+  exampleRequest,
+} from '../../../activities/generation/prompts/examples.ts';
 import { launchBrowser } from '../../support/browser.ts';
 import { generationScript, stageOf } from '../../support/generation.ts';
 import { CLIENT_SECRET, IDENTITY, startIdentityProvider } from '../../support/identity-provider.ts';
@@ -14,25 +19,44 @@ import { startHost } from './host.ts';
 const port = await getPort({ host: '127.0.0.1' });
 const model = await startModelServer();
 const identity = await startIdentityProvider(`http://127.0.0.1:${port}/oauth/callback`);
-const api = await startUpstream(['login.harbor.example', 'api.harbor.example', 'docs.harbor.example', API_HOST]);
+const api = await startUpstream([
+  'login.harbor.example',
+  'api.harbor.example',
+  'docs.harbor.example',
+  API_HOST,
+]);
 const routes = `${api.routes},${identity.routes}`;
 const [tenon, browser] = await Promise.all([
-  startTenon({ ...model.settings(), TENON_PORT: String(port), TENON_TENANT_ROUTES: routes, TENON_ACCOUNT_ROUTES: routes }),
+  startTenon({
+    ...model.settings(),
+    TENON_PORT: String(port),
+    TENON_TENANT_ROUTES: routes,
+    TENON_ACCOUNT_ROUTES: routes,
+  }),
   launchBrowser([`--host-resolver-rules=MAP ${IDENTITY} 127.0.0.1:${identity.port}`]),
 ]);
 const host = await startHost(tenon, browser);
-afterAll(() => Promise.all([browser, host, model, identity, api].map((part) => part.close()).concat(tenon.stop())));
+afterAll(() =>
+  Promise.all([browser, host, model, identity, api].map((part) => part.close()).concat(tenon.stop())),
+);
 await tenon.owner.define({ key: 'tools', capabilities: everyCapability });
 
 test('a described tool is built through a reload, shows its evidence, and is fixed after a failed test', async () => {
-  api.answer = ({ url }) => (url.pathname === '/token' ? { access_token: 'a-token-of-harbor' } : { invoices: [{ due_cents: 4200 }] });
+  api.answer = ({ url }) =>
+    url.pathname === '/token' ? { access_token: 'a-token-of-harbor' } : { invoices: [{ due_cents: 4200 }] };
   const coder = Promise.withResolvers<string>();
   const fixed = exampleCode.replace('{ data, next }', '{ invoices, data = invoices, next }');
   model.script = generationScript({ code: [() => coder.promise, fixed] });
   const { page, builder, faults } = await host.visit('acme');
   await builder.button('New tool').click();
   await builder.field('What should the tool do?').fill(exampleRequest);
-  await builder.field('Or attach a file').setInputFiles({ name: 'harbor.md', mimeType: 'text/markdown', buffer: Buffer.from(exampleDocumentation) });
+  await builder
+    .field('Or attach a file')
+    .setInputFiles({
+      name: 'harbor.md',
+      mimeType: 'text/markdown',
+      buffer: Buffer.from(exampleDocumentation),
+    });
   await expectAccessible(page);
   await builder.button('Build tool').click();
   const writing = builder.root.locator('[aria-current=step]', { hasText: 'Writing the code' });
@@ -43,7 +67,7 @@ test('a described tool is built through a reload, shows its evidence, and is fix
   await expectAccessible(page);
   coder.resolve(exampleCode);
 
-  await builder.text(examplePlan.summary).waitFor();
+  await builder.text(examplePlan.reply).waitFor();
   await builder.text('What this is based on').click();
   await builder.text('as a form with grant_type=client_credentials').waitFor();
   await expectAccessible(page);
@@ -76,26 +100,56 @@ test('a stopped turn and an unreadable link are explained, and the request is no
 
   await builder.field('API documentation').fill('https://docs.harbor.example/missing');
   await builder.button('Build tool').click();
-  await builder.root.getByRole('listitem').filter({ hasText: 'Not read:https://docs.harbor.example/missing' }).waitFor();
+  await builder.root
+    .getByRole('listitem')
+    .filter({ hasText: 'Not read:https://docs.harbor.example/missing' })
+    .waitFor();
   await builder.field('Your reply').waitFor();
   await expectAccessible(page);
 });
 
 test('a tenant connects a shared tool with OAuth, and disconnects it', async () => {
-  api.answer = async ({ headers }) => ({ owner: await identity.ownerOf(headers.authorization.replace('Bearer ', '')) });
+  api.answer = async ({ headers }) => ({
+    owner: await identity.ownerOf(headers.authorization.replace('Bearer ', '')),
+  });
   const artifact = artifactOf({
     metadata: { name: 'Calendar', description: 'See whose calendar is connected.' },
     network: { allowedHosts: [API_HOST, IDENTITY] },
     setupSchema: [
       { key: 'clientId', label: 'Client ID', type: 'string', required: true, providedBy: 'account' },
-      { key: 'clientSecret', label: 'Client secret', type: 'secret', required: true, providedBy: 'account', hosts: [IDENTITY], usage: 'exchange' },
+      {
+        key: 'clientSecret',
+        label: 'Client secret',
+        type: 'secret',
+        required: true,
+        providedBy: 'account',
+        hosts: [IDENTITY],
+        usage: 'exchange',
+      },
     ],
-    oauth: [{ key: 'login', label: 'Example', authorizationUrl: `https://${IDENTITY}/auth`, tokenUrl: `https://${IDENTITY}/token`, clientId: 'clientId', clientSecret: 'clientSecret', scopes: ['openid'], per: 'tenant', tokenHosts: [API_HOST] }],
+    oauth: [
+      {
+        key: 'login',
+        label: 'Example',
+        authorizationUrl: `https://${IDENTITY}/auth`,
+        tokenUrl: `https://${IDENTITY}/token`,
+        clientId: 'clientId',
+        clientSecret: 'clientSecret',
+        scopes: ['openid'],
+        per: 'tenant',
+        tokenHosts: [API_HOST],
+      },
+    ],
     resources: [resourceOf('owner', { name: 'Find the owner', readOnly: true })],
     code: `export default async ({ isLive }, ctx) => !isLive || ctx.http.request({
       url: 'https://${API_HOST}/me', headers: { Authorization: 'Bearer ' + (await ctx.http.exchange('login')) } });`,
   });
-  const { tools, implementationId } = await publishTool(tenon.owner, { tenantId: null, artifact, config: { clientId: 'client-post' }, secrets: { clientSecret: CLIENT_SECRET } });
+  const { tools, implementationId } = await publishTool(tenon.owner, {
+    tenantId: null,
+    artifact,
+    config: { clientId: 'client-post' },
+    secrets: { clientSecret: CLIENT_SECRET },
+  });
   const { page, builder, faults, changes } = await host.visit('globex', { ignoreHTTPSErrors: true });
   await page.context().route(`https://${IDENTITY}/**`, (route) => route.continue());
   await builder.text('Not connected').waitFor();
@@ -107,7 +161,9 @@ test('a tenant connects a shared tool with OAuth, and disconnects it', async () 
   const signIn = await builder.openOtherTab('Sign in to Example');
   await signIn.getByRole('button', { name: `Continue to ${IDENTITY}` }).click();
   await builder.text(/^Connected$/).waitFor();
-  expect(await tools.run({ tenantId: 'globex', implementationId, input: { isLive: true } })).toMatchObject({ output: { owner: 'ada' } });
+  expect(await tools.run({ tenantId: 'globex', implementationId, input: { isLive: true } })).toMatchObject({
+    output: { owner: 'ada' },
+  });
 
   await builder.button('Disconnect').click();
   await builder.confirm('Disconnect');

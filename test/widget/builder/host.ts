@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import express from 'express';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
+import { onTestFinished } from 'vitest';
 import { builderOn } from '../../support/builder.ts';
 import { openPage } from '../../support/pages.ts';
 import type { TestTenon } from '../../support/stack.ts';
@@ -50,6 +51,7 @@ export async function startHost(tenon: TestTenon, browser: Browser) {
       { extensionKey = 'tools', ...options }: BrowserContextOptions & { extensionKey?: string } = {},
     ) {
       const { page, faults } = await openPage(browser, options);
+      onTestFinished(() => page.context().close());
       await page.goto(
         `http://127.0.0.1:${server.address().port}/?${new URLSearchParams({ tenantId, extensionKey })}`,
       );

@@ -5,7 +5,16 @@ import { parseJson } from '../../../sdk/index.ts';
 import { launchBrowser } from '../../support/browser.ts';
 import { expectAccessible } from '../../support/pages.ts';
 import { startTenon } from '../../support/stack.ts';
-import { API_HOST, API_SECRET, artifactOf, computationOf, createDraft, everyCapability, publishTool, resourceOf } from '../../support/tools.ts';
+import {
+  API_HOST,
+  API_SECRET,
+  artifactOf,
+  computationOf,
+  createDraft,
+  everyCapability,
+  publishTool,
+  resourceOf,
+} from '../../support/tools.ts';
 import { startUpstream } from '../../support/upstream.ts';
 import { orderSchema, wideDescription } from './samples.ts';
 import { startHost } from './host.ts';
@@ -21,7 +30,14 @@ const [tenon, browser] = await Promise.all([
 ]);
 const host = await startHost(tenon, browser);
 afterAll(() =>
-  Promise.all([browser.close(), host.close(), tenon.stop(), docs.close(), api.close(), helpdesk[Symbol.asyncDispose]()]),
+  Promise.all([
+    browser.close(),
+    host.close(),
+    tenon.stop(),
+    docs.close(),
+    api.close(),
+    helpdesk[Symbol.asyncDispose](),
+  ]),
 );
 await tenon.owner.define({ key: 'tools', capabilities: everyCapability });
 
@@ -42,8 +58,8 @@ test('a customer imports an API, sets it up, tests and publishes it, and no secr
   await expectAccessible(page);
   await builder.confirm('Go to setup');
   await builder.saveSetup({ Key: KEY });
- await builder.button('Test connection').click();
- await builder.text('The connection works.').waitFor();
+  await builder.button('Test connection').click();
+  await builder.text('The connection works.').waitFor();
   await expectAccessible(page);
 
   await builder.passTest('List tickets');
@@ -69,7 +85,11 @@ test('a customer imports an API, sets it up, tests and publishes it, and no secr
 });
 
 test('on a phone, operations are picked from 600 in a UTF-16 file, within the limit, and the reads are tested at once', async () => {
-  const { page, builder, faults } = await host.visit('wide', { viewport: { width: 375, height: 720 }, colorScheme: 'dark', hasTouch: true });
+  const { page, builder, faults } = await host.visit('wide', {
+    viewport: { width: 375, height: 720 },
+    colorScheme: 'dark',
+    hasTouch: true,
+  });
   await builder.button('New tool').click();
   await builder.root.getByRole('radio', { name: 'Describe it' }).check();
   await builder.text('TENON_MODEL').waitFor();
@@ -80,7 +100,13 @@ test('on a phone, operations are picked from 600 in a UTF-16 file, within the li
   await builder.button('Read description').click();
   await builder.root.getByRole('alert').waitFor();
   await builder.tab('File');
-  await builder.field('Choose or drop a file').setInputFiles({ name: 'wide.json', mimeType: 'application/json', buffer: Buffer.from(`\uFEFF${wideDescription(300)}`, 'utf16le') });
+  await builder
+    .field('Choose or drop a file')
+    .setInputFiles({
+      name: 'wide.json',
+      mimeType: 'application/json',
+      buffer: Buffer.from(`\uFEFF${wideDescription(300)}`, 'utf16le'),
+    });
   await builder.button('Read description').click();
 
   await builder.button('Pick all 600').click();
@@ -98,7 +124,11 @@ test('on a phone, operations are picked from 600 in a UTF-16 file, within the li
   await builder.tab('Test');
   await builder.button('Test 3 read-only tools').click();
   await builder.text('Every test has passed.').waitFor();
-  expect(api.requests.slice(-3).map(({ url }) => url.pathname)).toEqual(['/things/77', '/things/177', '/things/277']);
+  expect(api.requests.slice(-3).map(({ url }) => url.pathname)).toEqual([
+    '/things/77',
+    '/things/177',
+    '/things/277',
+  ]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
   await expectAccessible(page);
 
@@ -118,9 +148,21 @@ test('the test form explains faults at their fields, keeps edits, and previews a
   await tenon.owner.define({ key: 'orders', capabilities: everyCapability, allowWritePreview: true });
   const { authoring } = tenon.owner.use('orders');
   const testing = { userInputs: [{ path: '/customerId', instructions: 'Copy it from your test account.' }] };
-  const resources = [resourceOf('write', { name: 'Place order', inputSchema: orderSchema, testing }), resourceOf('read', { readOnly: true })];
-  const { implementationId } = await authoring.submit({ tenantId: 'acme', artifact: artifactOf({ extensionKey: 'orders', resources }) });
-  await authoring.setup({ tenantId: 'acme', implementationId, expectedRevision: 1, secrets: { apiKey: API_SECRET }, approvePermissions: true });
+  const resources = [
+    resourceOf('write', { name: 'Place order', inputSchema: orderSchema, testing }),
+    resourceOf('read', { readOnly: true }),
+  ];
+  const { implementationId } = await authoring.submit({
+    tenantId: 'acme',
+    artifact: artifactOf({ extensionKey: 'orders', resources }),
+  });
+  await authoring.setup({
+    tenantId: 'acme',
+    implementationId,
+    expectedRevision: 1,
+    secrets: { apiKey: API_SECRET },
+    approvePermissions: true,
+  });
   const sent = api.requests.length;
   const { page, builder, faults } = await host.visit('acme', { extensionKey: 'orders' });
   await builder.open('Example tools');
@@ -129,13 +171,15 @@ test('the test form explains faults at their fields, keeps edits, and previews a
   await builder.button('Run test').click();
   await builder.text('Fill this in. Copy it from your test account.').waitFor();
   await builder.text('Add at least 1 item.').waitFor();
-  await expect.poll(() => builder.field('Customer ID').evaluate((input) => input.matches(':focus'))).toBe(true);
+  await expect
+    .poll(() => builder.field('Customer ID').evaluate((input) => input.matches(':focus')))
+    .toBe(true);
   await page.keyboard.type('9007199254740993');
   for (const sku of ['wrong', 'A-1']) {
     await builder.button('Add to Lines').click();
     await builder.field('Sku').last().fill(sku);
   }
-  await builder.button('Remove Lines 1').click();
+  await builder.button('Remove item 1 of Lines').click();
   await builder.field('Price').pressSequentially('-1.50');
   await builder.text('Enter 0 or more.').waitFor();
   await builder.button('Add Address').click();
@@ -173,23 +217,33 @@ test('the test form explains faults at their fields, keeps edits, and previews a
   await expectAccessible(page);
   await builder.button('Accept this request').click();
   await builder.text('You accepted this request.').waitFor();
-  expect((await authoring.draft({ tenantId: 'acme', implementationId })).tests).toMatchObject([{ resource: 'write', ok: true }]);
+  expect((await authoring.draft({ tenantId: 'acme', implementationId })).tests).toMatchObject([
+    { resource: 'write', ok: true },
+  ]);
   expect(api.requests).toHaveLength(sent);
   expect(faults).toEqual([]);
 });
 
 test('code is edited, published, compared and rolled back, and the tool is then disabled and deleted', async () => {
-  const { tools, target } = await publishTool(tenon.owner, { tenantId: 'coder', artifact: computationOf('export default () => "first";') });
-  const run = () => tools.run(target).then((result) => result.output ?? result.error.code, ({ code }) => code);
+  const { tools, target } = await publishTool(tenon.owner, {
+    tenantId: 'coder',
+    artifact: computationOf('export default () => "first";'),
+  });
+  const run = () =>
+    tools.run(target).then(
+      (result) => result.output ?? result.error.code,
+      ({ code }) => code,
+    );
   const { page, builder, faults, changes } = await host.visit('coder', { colorScheme: 'dark' });
   async function saveCode(code: string) {
-    await builder.root.getByRole('textbox', { name: 'Code' }).fill(code);
+    await builder.root.getByRole('textbox', { name: 'Code' }).press('ControlOrMeta+a');
+    await page.keyboard.insertText(code);
     await builder.button('Save draft').click();
   }
   await builder.open('Example tools');
   await builder.tab('Code');
   await saveCode('export default (() => {');
-  await builder.text('Nothing was saved').waitFor();
+  await builder.root.getByRole('alert').filter({ hasText: 'SyntaxError' }).waitFor();
   await expectAccessible(page);
   await saveCode('export default () => "second";');
   await builder.text('Unpublished changes').waitFor();
@@ -208,7 +262,11 @@ test('code is edited, published, compared and rolled back, and the tool is then 
   await builder.button('Roll back').click();
   await builder.confirm('Roll back');
   expect(await run()).toBe('first');
-  await builder.text('Unpublished changes').waitFor();
+  await builder.root
+    .getByRole('listitem')
+    .filter({ hasText: /^Version 1.*Current$/ })
+    .waitFor();
+  expect(await builder.text('Version 2 is published').count()).toBe(0);
 
   await builder.tab('Versions');
   await page.keyboard.press('ArrowRight');
@@ -232,7 +290,10 @@ test('a change that was made elsewhere is shown, and never published unseen', as
   const { page, builder } = await host.visit('racer');
   await builder.open('Example tools');
   await builder.button('Publish').click();
-  const { draft } = await tools.authoring.submit({ ...target, artifact: { ...artifact, code: 'export default () => 2;' } });
+  const { draft } = await tools.authoring.submit({
+    ...target,
+    artifact: { ...artifact, code: 'export default () => 2;' },
+  });
   await tools.authoring.test({ ...target, expectedRevision: draft.revision });
   await page.getByRole('button', { name: 'Publish now' }).click();
   await page.getByText('This tool was changed somewhere else').waitFor();
@@ -258,4 +319,23 @@ test('a dead token is renewed once, a second mount replaces the first, and a fai
   expect(await builder.root.evaluate((root) => getComputedStyle(root).colorScheme)).toBe('dark');
   await page.evaluate('second.destroy()');
   expect(await page.locator('#tools').innerHTML()).toBe('');
+});
+
+test('a failure from an earlier visit is shown as text, and the failing tool can be removed', async () => {
+  const resources = [resourceOf('broken'), resourceOf('sound')];
+  const artifact = computationOf('export default () => { throw new Error("<img src=x> broke"); };', {
+    resources,
+  });
+  const { tools, target, expectedRevision } = await createDraft(tenon.owner, {
+    tenantId: 'remover',
+    artifact,
+  });
+  await tools.authoring.test({ ...target, expectedRevision, resource: 'broken' });
+  const { builder } = await host.visit('remover');
+  await builder.open('Example tools');
+  await builder.tab('Test');
+  await builder.root.getByRole('alert').filter({ hasText: '<img src=x> broke' }).waitFor();
+  await builder.button('Remove this tool').click();
+  await builder.confirm('Remove');
+  expect((await tools.authoring.draft(target)).resources).toMatchObject([{ key: 'sound' }]);
 });

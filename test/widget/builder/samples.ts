@@ -14,11 +14,23 @@ export const orderSchema: JsonSchema = {
       items: {
         type: 'object',
         required: ['sku'],
-        properties: { sku: { type: 'string', description: 'As in your <b>catalogue</b>.' }, price: { type: 'number', minimum: 0 } },
+        properties: {
+          sku: { type: 'string', description: 'As in your <b>catalogue</b>.' },
+          price: { type: 'number', minimum: 0 },
+        },
       },
     },
-    address: { type: 'object', required: ['country'], properties: { country: { type: 'string', enum: ['DE', 'FR'] } } },
-    coupon: { anyOf: [{ type: 'string', title: 'Code' }, { type: 'integer', title: 'Percent' }] },
+    address: {
+      type: 'object',
+      required: ['country'],
+      properties: { country: { type: 'string', enum: ['DE', 'FR'] } },
+    },
+    coupon: {
+      anyOf: [
+        { type: 'string', title: 'Code' },
+        { type: 'integer', title: 'Percent' },
+      ],
+    },
     extra: {},
     channel: { type: 'string', default: 'web' },
   },
@@ -30,7 +42,14 @@ export function wideDescription(count: number) {
   const paths = Array.from({ length: count }, (_, index) => {
     const tags = [`Group ${index % 5}`];
     const get = { operationId: `read${index}`, summary: `Read café ${index}`, tags, responses };
-    return [`/things/${index}`, { get, post: { operationId: `write${index}`, summary: `Write café ${index}`, tags, responses } }];
+    return [
+      `/things/${index}`,
+      { get, post: { operationId: `write${index}`, summary: `Write café ${index}`, tags, responses } },
+    ];
   });
-  return JSON.stringify({ openapi: '3.1.0', info: { title: 'Wide', version: '1' }, paths: Object.fromEntries(paths) });
+  return JSON.stringify({
+    openapi: '3.1.0',
+    info: { title: 'Wide', version: '1' },
+    paths: Object.fromEntries(paths),
+  });
 }

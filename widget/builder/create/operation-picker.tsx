@@ -91,7 +91,7 @@ export function OperationPicker({ operations, picked, limit, onPicked }: PickerP
         />
       </div>
       <ul class="divided" aria-label="Operations">
-        <ShowMore key={`${search} ${tag} ${kind}`} items={found} first={100}>
+        <ShowMore items={found} first={100}>
           {(operation) => (
             <OperationRow
               key={operation.id}

@@ -9,7 +9,7 @@ import { countPassed, type OpenTool, type TabName } from './open-tool.ts';
 
 interface PublishProps {
   text: string;
- tool: OpenTool;
+  tool: OpenTool;
   onPublished(published: { version: number; revision: number }): void;
 }
 

@@ -37,20 +37,31 @@ export function ImportNotes({ skipped, notes }: ImportReport): VNode {
   );
 }
 
-export function ReviewTab({
-  draft: { artifact, resources, setup },
-  report,
-}: {
+interface ReviewProps {
   draft: Draft;
   report?: ImportReport;
-}): VNode {
+  /** What the model said about its work. */
+  reply?: string;
+}
+
+export function ReviewTab({
+  draft: { artifact, metadata, resources, setup },
+  report,
+  reply,
+}: ReviewProps): VNode {
   const plan = artifact.implementationPlan;
-  const { summary, authentication } = plan ?? {};
+  const authentication = plan?.authentication;
+  const summary = plan?.summary === metadata.description ? undefined : plan?.summary;
   return (
     <>
       {report && <ImportNotes {...report} />}
-      {(summary || authentication) && (
+      {(reply || summary || authentication) && (
         <Card title="Plan">
+          {reply && (
+            <p class="prose" dir="auto">
+              {reply}
+            </p>
+          )}
           {summary && (
             <p class="prose" dir="auto">
               {summary}

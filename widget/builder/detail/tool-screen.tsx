@@ -100,11 +100,11 @@ function ToolDetail({
   const [published, setPublished] = useState<{ version: number; revision: number }>();
 
   const announce = (latest: typeof published): void => {
- setPublished(latest);
- tool.show('Review');
-};
+    setPublished(latest);
+    tool.show('Review');
+  };
 
- const generation = useGeneration(draft.id, tool.refresh);
+  const generation = useGeneration(draft.id, tool.refresh);
   const [isAsking, setAsking] = useState(false);
   const conversation = useRef<HTMLDivElement>(null);
   const turnId = generation.turn?.id;
@@ -130,7 +130,7 @@ function ToolDetail({
         )}
         {hasUnpublishedChanges && <PublishButton text="Publish" tool={tool} onPublished={announce} />}
       </Heading>
-      {published?.revision === draft.revision && (
+      {published?.revision === draft.revision && published.version === version && (
         <Notice tone="good" title={`Version ${published.version} is published`}>
           {draft.disabled
             ? 'It is still disabled. Enable it under Settings.'
@@ -158,18 +158,36 @@ function ToolDetail({
         panels={{
           Review: (
             <>
-              <ReviewTab draft={draft} report={report} />
+              <ReviewTab
+                draft={draft}
+                report={report}
+                reply={
+                  isAsking || version !== null ? undefined : generation.session?.messages.at(-1)?.content
+                }
+              />
               {hasUnpublishedChanges && <Next tool={tool} to={setup.ready ? 'Test' : 'Set up'} />}
             </>
           ),
           'Set up': (
             <>
-              <Setup target={draft} refresh={tool.refresh} />{version !== null && needsSetup(setup) && <p class="muted small">New credentials and settings go into the draft. The agent uses them once you test and publish again.</p>}
+              <Setup target={draft} refresh={tool.refresh} />
+              {version !== null && needsSetup(setup) && (
+                <p class="muted small">
+                  New credentials and settings go into the draft. The agent uses them once you test and
+                  publish again.
+                </p>
+              )}
               {hasUnpublishedChanges && setup.ready && <Next tool={tool} to="Test" />}
             </>
           ),
-          Test: <TestTab tool={tool} generation={generation} publish={<PublishButton text="Continue to publish" tool={tool} onPublished={announce} />} />,
- Code: <CodeTab tool={tool} />,
+          Test: (
+            <TestTab
+              tool={tool}
+              generation={generation}
+              publish={<PublishButton text="Continue to publish" tool={tool} onPublished={announce} />}
+            />
+          ),
+          Code: <CodeTab tool={tool} />,
           Versions: <VersionsTab tool={tool} />,
           Activity: tab === 'Activity' && <ActivityTab draft={draft} />,
           Settings: <SettingsTab tool={tool} onDeleted={onDeleted} />,

@@ -32,7 +32,7 @@ export function VersionsTab({ tool }: { tool: OpenTool }): VNode {
   const { draft } = tool;
   const query = useQuery(
     async (signal) => ({ draft, versions: await call('versions', { implementationId: draft.id }, signal) }),
-    [draft.revision],
+    [draft.revision, draft.version],
   );
   return (
     <Loaded query={query}>
@@ -65,7 +65,7 @@ export function VersionsTab({ tool }: { tool: OpenTool }): VNode {
               </ul>
             </Card>
             <Compare
-              key={compared.revision}
+              key={`${compared.revision} ${compared.version}`}
               draft={compared}
               versions={versions.map(({ version }) => version)}
             />

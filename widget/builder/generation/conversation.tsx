@@ -90,10 +90,16 @@ function Composer({ generation, isNew }: ConversationProps): VNode {
   }, [taken]);
 
   const unsent = session?.turn?.status === 'completed' ? undefined : session?.turn?.message;
-  useEffect(() => setMessage((typed) => typed || (generation.turn ? '' : (unsent ?? ''))), [unsent, !generation.turn]);
+  useEffect(
+    () => setMessage((typed) => typed || (generation.turn ? '' : (unsent ?? ''))),
+    [unsent, !generation.turn],
+  );
 
   const send = async (): Promise<void> =>
-    generation.ask(message, [text.trim(), file ? await readFile(file) : ''].filter(Boolean));
+    generation.ask(
+      message.trim() || 'Here is the documentation.',
+      [text.trim(), file ? await readFile(file) : ''].filter(Boolean),
+    );
   const isFirst = isNew && taken === 0;
   const documentation = (
     <div class="stack tight">
@@ -117,7 +123,7 @@ function Composer({ generation, isNew }: ConversationProps): VNode {
   return (
     <Form onSubmit={send}>
       <TextArea
-        required
+        required={taken === 0 || (!text.trim() && !file)}
         dir="auto"
         rows={3}
         label={isFirst ? 'What should the tool do?' : isNew ? 'Your reply' : 'What should change?'}
@@ -126,7 +132,7 @@ function Composer({ generation, isNew }: ConversationProps): VNode {
         value={message}
         onValue={setMessage}
       />
-      {isFirst ? documentation : <Disclosure summary="Add documentation">{documentation}</Disclosure>}
+      {isNew ? documentation : <Disclosure summary="Add documentation">{documentation}</Disclosure>}
       <Submit
         icon={Sparkles}
         beside={

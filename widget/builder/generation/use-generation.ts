@@ -89,10 +89,7 @@ export function useGeneration(
     if (!sessionId) return;
     const left = new AbortController();
     // A conversation that is gone, or is another tenant's, leaves the form empty.
-    call('authoring/resume', { sessionId }, left.signal).then(
-      resume,
-      () => {},
-    );
+    call('authoring/resume', { sessionId }, left.signal).then(resume, () => {});
     return () => left.abort();
   }, []);
 

@@ -5,7 +5,7 @@ import { useAction } from '../../ui/async.ts';
 import { Button } from '../../ui/button.tsx';
 import { ErrorNotice } from '../../ui/states.tsx';
 
-const CHECK_MS = 2500;
+const CHECK_MS = 1500;
 
 interface Link {
   url: string;

@@ -24,7 +24,7 @@ export function RefusalDetails({ message, details, issues = [] }: Validation): V
 export function Refusal({ validation }: { validation?: Validation }): VNode | null {
   if (!validation || validation.valid) return null;
   return (
-    <Notice tone="bad" title="Nothing was saved">
+    <Notice tone="bad">
       {validation.message}
       <RefusalDetails {...validation} />
     </Notice>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Resource } from '../../../sdk/contracts/artifact.ts';
-import type { Evidence, ImplementationPlan } from '../../../sdk/contracts/plan.ts';
+import type { Evidence, ImplementationPlan, PlannedOperation } from '../../../sdk/contracts/plan.ts';
 import { Disclosure } from '../../ui/data.tsx';
 import { EffectBadge } from './badges.tsx';
 import { ShowMore } from './show-more.tsx';
@@ -23,9 +23,28 @@ export function Quotes({ evidence }: { evidence?: Evidence[] }): VNode | null {
   );
 }
 
+function Planned({ steps, evidence }: Partial<PlannedOperation>): VNode {
+  return (
+    <>
+      {steps && (
+        <Disclosure summary="How it works">
+          <p class="prose small" dir="auto">
+            {steps}
+          </p>
+        </Disclosure>
+      )}
+      <Quotes evidence={evidence} />
+    </>
+  );
+}
+
 /** An imported tool's description often only repeats its name. */
 export function Description({ name, description }: Pick<Resource, 'name' | 'description'>): VNode | null {
-  return [name, `${name}.`].includes(description) ? null : <span class="muted small clamped" dir="auto">{description}</span>;
+  return [name, `${name}.`].includes(description) ? null : (
+    <span class="muted small clamped" dir="auto">
+      {description}
+    </span>
+  );
 }
 
 export function ToolList({ resources, plan }: { resources: Resource[]; plan?: ImplementationPlan }): VNode {
@@ -39,7 +58,7 @@ export function ToolList({ resources, plan }: { resources: Resource[]; plan?: Im
               <EffectBadge readOnly={readOnly} />
             </div>
             <Description name={name} description={description} />
-            <Quotes evidence={plan?.operations?.find((operation) => operation.key === key)?.evidence} />
+            <Planned {...plan?.operations?.find((operation) => operation.key === key)} />
           </li>
         )}
       </ShowMore>

@@ -162,7 +162,7 @@ function ListField(props: FieldProps): VNode {
             isRequired
             schema={itemSchema}
             path={`${path}/${index}`}
-            label={`${label} ${index + 1}`}
+            label={`Item ${index + 1}`}
             value={item}
             onValue={(entered) => onValue(items.with(index, entered ?? blank))}
           />
@@ -170,7 +170,7 @@ function ListField(props: FieldProps): VNode {
             variant="quiet"
             size="small"
             icon={X}
-            label={`Remove ${label} ${index + 1}`}
+            label={`Remove item ${index + 1} of ${label}`}
             onClick={() => remove(index)}
           />
         </div>

@@ -84,7 +84,7 @@ export function TypedField(props: FieldProps): VNode {
         mono
         rows={3}
         spellcheck={false}
-        note={isPlain ? 'This is not JSON, so it counts as text.' : (note ?? 'JSON.')}
+        note={isPlain ? 'This is not JSON, so it counts as text.' : (note ?? 'Takes JSON.')}
       />
     );
   }

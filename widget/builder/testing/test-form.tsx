@@ -21,6 +21,8 @@ export interface TestProps {
   resource: Resource;
 }
 
+const toLine = (path: string, text: string): string => (path ? `${path.slice(1)}: ${text}` : text);
+
 function Inputs({ tests, resource, issues }: TestProps & { issues: Issue[] }): VNode {
   const { value, text } = tests.entryOf(resource);
   const userInputs = resource.testing?.userInputs ?? [];
@@ -46,8 +48,8 @@ function Inputs({ tests, resource, issues }: TestProps & { issues: Issue[] }): V
         rows={Math.min(18, Math.max(5, text.split('\n').length + 1))}
         spellcheck={false}
         value={text}
-        note={userInputs.map(({ path, instructions }) => `${path} ${instructions}`).join('\n')}
-        error={issues.map(({ path, message }) => `${path} ${message}`.trim()).join('\n') || undefined}
+        note={userInputs.map(({ path, instructions }) => toLine(path, instructions)).join('\n')}
+        error={issues.map(({ path, message }) => toLine(path, message)).join('\n') || undefined}
         onValue={(typed) => tests.setEntry(resource, { value, text: typed })}
       />
     </div>
@@ -70,7 +72,8 @@ export function TestForm(props: TestProps): VNode {
   const entry = tests.entryOf(resource);
   const check = checkEntry(resource, entry);
   const isJson = entry.text !== undefined;
-  const isRunning = tests.progressOf(resource) === 'running';
+  const progress = tests.progressOf(resource);
+  const isRunning = progress === 'running';
 
   // Faults show only after a try, and then go as they are corrected.
   const [refusals, setRefusals] = useState(0);
@@ -128,7 +131,12 @@ export function TestForm(props: TestProps): VNode {
             Preview without sending
           </Button>
         )}
-        <Button type="submit" variant="primary" icon={Play} busy={isRunning}>
+        <Button
+          type="submit"
+          variant={progress === 'passed' || progress === 'previewed' ? undefined : 'primary'}
+          icon={Play}
+          busy={isRunning}
+        >
           Run test
         </Button>
       </div>

@@ -28,6 +28,28 @@ const progressNames: Record<Progress, string> = {
   previewed: 'previewed',
 };
 
+interface ChoiceProps {
+  resource: Resource;
+  progress: Progress;
+  isCurrent: boolean;
+  onChoose(key: string): void;
+}
+
+/** There may be 500 of these, and each key pressed in the form draws the tab again. */
+function Choice({ resource: { key, name }, progress, isCurrent, onChoose }: ChoiceProps): VNode {
+  return useMemo(
+    () => (
+      <li>
+        <button type="button" aria-current={isCurrent} onClick={() => onChoose(key)}>
+          <span class="grow truncate">{name}</span>
+          <Mark progress={progress} label={progressNames[progress]} />
+        </button>
+      </li>
+    ),
+    [key, name, progress, isCurrent, onChoose],
+  );
+}
+
 function ToolChoice({ tool, tests, resource, onChoose }: TestProps & { onChoose(key: string): void }): VNode {
   const { resources } = tool.draft;
   const [search, setSearch] = useState('');
@@ -37,21 +59,15 @@ function ToolChoice({ tool, tests, resource, onChoose }: TestProps & { onChoose(
       <ul class="choices" aria-label="Tools to test">
         {resources
           .filter(({ name, key }) => matches(search, `${name} ${key}`))
-          .map((other) => {
-            const progress = tests.progressOf(other);
-            return (
-              <li key={other.key}>
-                <button
-                  type="button"
-                  aria-current={other.key === resource.key}
-                  onClick={() => onChoose(other.key)}
-                >
-                  <span class="grow truncate">{other.name}</span>
-                  <Mark progress={progress} label={progressNames[progress]} />
-                </button>
-              </li>
-            );
-          })}
+          .map((other) => (
+            <Choice
+              key={other.key}
+              resource={other}
+              progress={tests.progressOf(other)}
+              isCurrent={other === resource}
+              onChoose={onChoose}
+            />
+          ))}
       </ul>
     </div>
   );
@@ -88,7 +104,15 @@ function RunReads({ tool, tests }: Omit<TestProps, 'resource'>): VNode {
   );
 }
 
-export function TestTab({ tool, generation, publish }: { tool: OpenTool; generation: Generation; publish: VNode }): VNode {
+export function TestTab({
+  tool,
+  generation,
+  publish,
+}: {
+  tool: OpenTool;
+  generation: Generation;
+  publish: VNode;
+}): VNode {
   const { resources, setup, hasUnpublishedChanges } = tool.draft;
   const tests = useTests(tool);
   const [chosen, setChosen] = useState<string>();
@@ -133,12 +157,15 @@ export function TestTab({ tool, generation, publish }: { tool: OpenTool; generat
         {hasUnpublishedChanges && tests.progressOf(resource) === 'passed' && (
           <div class="row end">
             {next ? (
-              <Button onClick={() => setChosen(next.key)}>
+              <Button variant="primary" onClick={() => setChosen(next.key)}>
                 Next tool
                 <ArrowRight />
               </Button>
             ) : (
-              <><p class="muted small">Every test has passed.</p>{publish}</>
+              <>
+                <p class="muted small">Every test has passed.</p>
+                {publish}
+              </>
             )}
           </div>
         )}
