@@ -50,13 +50,11 @@ test('a described tool is built through a reload, shows its evidence, and is fix
   const { page, builder, faults } = await host.visit('acme');
   await builder.button('New tool').click();
   await builder.field('What should the tool do?').fill(exampleRequest);
-  await builder
-    .field('Or attach a file')
-    .setInputFiles({
-      name: 'harbor.md',
-      mimeType: 'text/markdown',
-      buffer: Buffer.from(exampleDocumentation),
-    });
+  await builder.field('Or attach a file').setInputFiles({
+    name: 'harbor.md',
+    mimeType: 'text/markdown',
+    buffer: Buffer.from(exampleDocumentation),
+  });
   await expectAccessible(page);
   await builder.button('Build tool').click();
   const writing = builder.root.locator('[aria-current=step]', { hasText: 'Writing the code' });

@@ -100,13 +100,11 @@ test('on a phone, operations are picked from 600 in a UTF-16 file, within the li
   await builder.button('Read description').click();
   await builder.root.getByRole('alert').waitFor();
   await builder.tab('File');
-  await builder
-    .field('Choose or drop a file')
-    .setInputFiles({
-      name: 'wide.json',
-      mimeType: 'application/json',
-      buffer: Buffer.from(`\uFEFF${wideDescription(300)}`, 'utf16le'),
-    });
+  await builder.field('Choose or drop a file').setInputFiles({
+    name: 'wide.json',
+    mimeType: 'application/json',
+    buffer: Buffer.from(`\uFEFF${wideDescription(300)}`, 'utf16le'),
+  });
   await builder.button('Read description').click();
 
   await builder.button('Pick all 600').click();
