@@ -6,6 +6,14 @@ import { StartError } from './start-error.ts';
 const secret = z.string().min(32, 'must have 32 characters or more');
 const httpUrl = z.url({ protocol: /^https?$/ }).transform((url) => url.replace(/\/+$/, ''));
 
+function days(least: number): z.ZodType<number | 'forever'> {
+  const error = `must be "forever", or a number of days from ${least} to 10000`;
+  return z.union(
+    [z.literal('forever'), z.coerce.number().int(error).min(least, error).max(10_000, error)],
+    error,
+  );
+}
+
 const settings = z.object({
   TENON_PORT: z.coerce.number().int().min(1).max(65_535).default(4400),
   TENON_HOST: z.string().default('127.0.0.1'),
@@ -42,6 +50,12 @@ const settings = z.object({
   TENON_USER_RATE_LIMIT: z.coerce.number().int().positive().default(60),
   TENON_RUNNING_TURNS: z.coerce.number().int().positive().default(4096),
   TENON_CONFINEMENT: z.enum(['on', 'off']).default('on'),
+
+  TENON_KEEP_CALLS_DAYS: days(1).default(30),
+  TENON_KEEP_CONVERSATIONS_DAYS: days(1).default(365),
+  TENON_KEEP_AUDIT_DAYS: days(1).default(730),
+  // A monthly budget needs the whole month's usage.
+  TENON_KEEP_USAGE_DAYS: days(31).default(730),
 
   TENON_MODEL: z.string().optional(),
   TENON_PLANNER_MODEL: z.string().optional(),

@@ -59,7 +59,14 @@ export class Tenon extends Connection {
   readonly tenants = {
     save: this.method('tenants/save'),
     list: this.method('tenants/list'),
+    export: this.method('tenants/export'),
     delete: this.method('tenants/delete'),
+  };
+
+  readonly users = {
+    export: this.method('users/export'),
+    delete: this.method('users/delete'),
+    hash: this.method('users/hash'),
   };
 
   /** Brings extensions, applications and agents to a declared state. A dry run only tells what would change. */

@@ -12,6 +12,7 @@ import { jobSweep } from '../activities/implementations/jobs.ts';
 import { publishIfTested, waitForTests } from '../activities/implementations/publish.ts';
 import { closeSetupLink, setupLinkSweep } from '../activities/implementations/setup-links.ts';
 import { runTest } from '../activities/implementations/tests.ts';
+import { removeExpired } from '../activities/retention/expire.ts';
 import { sendWebhook, webhookSweep } from '../activities/webhooks/send.ts';
 
 export type Activity = (services: Services, ...args: never[]) => Promise<unknown>;
@@ -30,6 +31,7 @@ export const activities: Record<string, Activity> = {
   callTool,
   abandonTurn,
   sendWebhook,
+  removeExpired,
 };
 
 /** Every kind of row that a workflow must close. */

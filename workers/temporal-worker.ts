@@ -4,6 +4,7 @@ import { abandonExpired } from '../activities/calls/queries.ts';
 import { eraseExpired } from '../activities/conversations/chores.ts';
 import { deleteExpiredAccess } from '../activities/gateway/cleanup.ts';
 import { totalCalls } from '../activities/reports/call-totals.ts';
+import { ensureRetentionSchedule } from '../activities/retention/schedule.ts';
 import type { Services } from '../activities/services.ts';
 import { repeat } from '../infra/repeat.ts';
 import { deliverOverdue } from '../infra/temporal/outbox.ts';
@@ -44,6 +45,7 @@ export async function startWorker(services: Services, connection: NativeConnecti
     repeat(log, 5000, () => sweep(services, sweeps)),
     repeat(log, 15_000, () => eraseExpired(services)),
     repeat(log, 10_000, async () => void (await totalCalls(db))),
+    repeat(log, 60_000, () => ensureRetentionSchedule(services)),
     repeat(log, 60_000, () => deleteExpiredTokens(db)),
     repeat(log, 60_000, () => deleteExpiredAccess(db)),
   ];

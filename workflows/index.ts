@@ -4,3 +4,4 @@ export { generationTurn } from './generation.ts';
 export { responseTurn } from './response-turn.ts';
 export { applicationCall } from './application-call.ts';
 export { webhookDelivery } from './webhook-delivery.ts';
+export { retention } from './retention.ts';

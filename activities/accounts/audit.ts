@@ -10,6 +10,8 @@ export interface AuditEntry {
   action: string;
   subjectId: string;
   tenantId?: string | null;
+  /** The end user that it is about. The record is exported and deleted with that user. */
+  userHash?: string | null;
   /** Never a secret. */
   details?: object;
 }
@@ -27,4 +29,18 @@ export async function audit(transaction: Database, actor: Actor, entry: AuditEnt
       details: stringifyJson(entry.details ?? {}),
     })
     .execute();
+}
+
+/** Stands for a deleted tenant's id in the one record that outlives it. Searching the log for the id finds it. */
+export function deletedTenantSubject(
+  vault: { digest(purpose: string, value: string): string },
+  accountId: string,
+  tenantId: string,
+): string {
+  return vault.digest('tenant', JSON.stringify([accountId, tenantId]));
+}
+
+/** Whoever runs a command on the server. */
+export function operator(accountId: string, command: string): Actor {
+  return { accountId, kind: 'operator', id: command };
 }

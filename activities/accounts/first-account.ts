@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { newId, sha256 } from '../../infra/ids.ts';
 import type { Platform } from '../../infra/platform.ts';
-import { audit } from './audit.ts';
+import { audit, operator } from './audit.ts';
 import { mintToken } from './tokens.ts';
 
 const CONFIGURED = 'TENON_OWNER_KEY';
@@ -39,19 +39,19 @@ export function ensureFirstAccount({
       : existing;
     if (isKnown) return { accountId };
 
-    await transaction
+    const actor = operator(accountId, 'start');
+    const replaced = await transaction
       .updateTable('tokens')
-      .set({ revokedAt: sql`coalesce(revoked_at, now())` })
+      .set({ revokedAt: sql`now()` })
       .where('accountId', '=', accountId)
       .where('name', '=', CONFIGURED)
+      .where('revokedAt', 'is', null)
+      .returning('id')
       .execute();
+    for (const { id } of replaced) await audit(transaction, actor, { action: 'key.revoked', subjectId: id });
     const name = token ? CONFIGURED : 'Owner key';
     const key = await mintToken(transaction, { kind: 'account-key', accountId, tenantId: null, name, token });
-    await audit(
-      transaction,
-      { accountId, kind: 'operator', id: 'start' },
-      { action: 'key.issued', subjectId: key.id },
-    );
+    await audit(transaction, actor, { action: 'key.issued', subjectId: key.id });
     return { accountId, ownerKey: token ? undefined : key.token };
   });
 }

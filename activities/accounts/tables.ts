@@ -35,6 +35,7 @@ declare module '../../infra/database/database.ts' {
       id: string;
       accountId: string;
       tenantId: string | null;
+      userHash: string | null;
       actorKind: string;
       actorId: string;
       action: string;

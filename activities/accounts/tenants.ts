@@ -20,6 +20,18 @@ export async function ensureTenant(db: Database, accountId: string, tenantId: st
     .execute();
 }
 
+export function noSuchTenant(): TenonError {
+  return new TenonError('NOT_FOUND', 'There is no such tenant.');
+}
+
+export async function requireTenant(db: Database, accountId: string, id: string): Promise<void> {
+  await db
+    .selectFrom('tenants')
+    .select('id')
+    .where(({ and }) => and({ accountId, id }))
+    .executeTakeFirstOrThrow(noSuchTenant);
+}
+
 function toTenant({
   id,
   name,
@@ -77,22 +89,4 @@ export async function listTenants(
     .limit(input.limit + 1)
     .execute();
   return toPage(rows, input.limit, toTenant);
-}
-
-/** Every table that holds a tenant's data cascades from this row. */
-export function deleteTenant(
-  { db }: Platform,
-  caller: Caller,
-  input: Input<'tenants/delete'>,
-): Promise<Output<'tenants/delete'>> {
-  return db.transaction().execute(async (transaction) => {
-    const { numDeletedRows } = await transaction
-      .deleteFrom('tenants')
-      .where('accountId', '=', caller.accountId)
-      .where('id', '=', input.tenantId)
-      .executeTakeFirst();
-    if (numDeletedRows === 0n) throw new TenonError('NOT_FOUND', 'There is no such tenant.');
-    await audit(transaction, caller, { action: 'tenant.deleted', subjectId: input.tenantId });
-    return { ok: true };
-  });
 }

@@ -83,6 +83,7 @@ export async function setBudget(
       action: 'budget.set',
       subjectId,
       tenantId,
+      userHash,
       details: { scope, period, tokens },
     });
     return { ok: true };

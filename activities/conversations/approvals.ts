@@ -87,6 +87,7 @@ export async function spendApprovals(
       action: answer.approve ? 'approval.granted' : 'approval.declined',
       subjectId: id,
       tenantId: request.turn.tenantId,
+      userHash: request.turn.userHash,
       details: {
         agentId: request.turn.agentId,
         conversationId: request.conversationId,

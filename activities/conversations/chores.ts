@@ -22,10 +22,12 @@ const ERASE_EXPIRED = `
     where not stored and event_count > 0 and completed_at < now() - interval '30 seconds' returning id
   ), events as (
     delete from response_events where response_id in (select id from unstored)
+  ), payloads as (
+    update calls set erased = true where parent_id in (select id from unstored)
   )
   delete from approvals where expires_at < now()`;
 
-/** Erases approvals that nobody answered, and the sealed output of turns that were not to be stored. */
+/** Erases approvals that nobody answered, and the output and the calls' content of turns that were not to be stored. */
 export async function eraseExpired({ prepared }: Platform): Promise<void> {
   await prepared(ERASE_EXPIRED, []);
 }

@@ -145,6 +145,7 @@ function accept(
         action: 'oauth.connected',
         subjectId: owner.implementationId,
         tenantId: owner.tenantId,
+        userHash: owner.userHash,
         details: { key: flow.key, per: flow.per, scopes },
       },
     );

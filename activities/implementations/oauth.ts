@@ -113,6 +113,23 @@ export async function createUserConnectLink(
   return createConnectLink(services, { connection, flow, userHash: target.userHash });
 }
 
+export async function issueUserConnectLink(
+  services: ExecutorServices,
+  caller: Caller,
+  target: UserTarget & { key: string },
+): Promise<GrantLink> {
+  const link = await createUserConnectLink(services, target);
+  const { implementationId: subjectId, tenantId, userHash, key } = target;
+  await audit(services.db, caller, {
+    action: 'connect-link.issued',
+    subjectId,
+    tenantId,
+    userHash,
+    details: { key },
+  });
+  return link;
+}
+
 /** Without `userHash`, it deletes the tenant's own grant or the tester's. Works whatever the state of setup. */
 export function disconnect(
   { db }: GatewayServices,
@@ -138,6 +155,7 @@ export function disconnect(
         action: 'oauth.disconnected',
         subjectId: implementationId,
         tenantId,
+        userHash,
         details,
       });
     }

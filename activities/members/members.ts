@@ -128,3 +128,11 @@ export function removeMember(
     });
   });
 }
+
+/** A password opens each of the person's accounts, so each one's log gets a record. */
+export async function auditPassword(db: Database, id: string, verb: 'reset' | 'changed'): Promise<void> {
+  const memberships = db.selectFrom('members').select(['accountId', 'role']).where('personId', '=', id);
+  for (const { accountId, role } of await memberships.execute()) {
+    await audit(db, { accountId, kind: role, id }, { action: `password.${verb}`, subjectId: id });
+  }
+}

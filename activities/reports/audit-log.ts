@@ -3,7 +3,9 @@ import { toPage } from '../../infra/database/page.ts';
 import type { Platform } from '../../infra/platform.ts';
 import { parseJson } from '../../sdk/contracts/json.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
+import { deletedTenantSubject } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
+import type { Vault } from '../vault/vault.ts';
 import { allOf } from './conditions.ts';
 
 /** The member's address or the key's name, for a row that has an `actor_id`. */
@@ -13,7 +15,7 @@ export const actorName = sql<string | null>`coalesce(
 )`;
 
 export async function listAuditLog(
-  { db }: Platform,
+  { db, vault }: Platform & { vault: Vault },
   { accountId }: Caller,
   input: Input<'reports/audit'>,
 ): Promise<Output<'reports/audit'>> {
@@ -37,7 +39,7 @@ export async function listAuditLog(
         tenantId && sql`tenant_id = ${tenantId}`,
         cursor && sql`id < ${cursor}`,
         search &&
-          sql`(strpos(action, lower(${search})) > 0 or subject_id = ${search}
+          sql`(strpos(action, lower(${search})) > 0 or subject_id in (${search}, ${deletedTenantSubject(vault, accountId, search)})
             or actor_id in (${search}, (select id from people where email = lower(${search}))))`,
       ]),
     )

@@ -78,10 +78,11 @@ function withDataKeys<Result>(
   db: Database,
   work: (transaction: Database) => Promise<Result>,
 ): Promise<Result> {
-  return db.transaction().execute(async (transaction) => {
+  async function locked(transaction: Database): Promise<Result> {
     await sql`lock table data_keys in exclusive mode`.execute(transaction);
     return work(transaction);
-  });
+  }
+  return db.isTransaction ? locked(db) : db.transaction().execute(locked);
 }
 
 async function addDataKey(db: Database, masterKey: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { defineExtension, listContracts, setLimits } from '../../activities/accounts/extensions.ts';
 import { issueKey, listKeys, revokeKey } from '../../activities/accounts/keys.ts';
-import { deleteTenant, listTenants, saveTenant } from '../../activities/accounts/tenants.ts';
+import { listTenants, saveTenant } from '../../activities/accounts/tenants.ts';
 import type { accountOperations } from '../../sdk/contracts/operations/accounts.ts';
 import type { Handlers } from '../handlers.ts';
 
@@ -13,5 +13,4 @@ export const accountHandlers: Handlers<typeof accountOperations> = {
   'keys/list': listKeys,
   'tenants/save': saveTenant,
   'tenants/list': listTenants,
-  'tenants/delete': deleteTenant,
 };

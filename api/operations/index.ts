@@ -8,6 +8,7 @@ import { oauthHandlers } from './oauth.ts';
 import { modelHandlers } from './models.ts';
 import { applicationHandlers } from './applications.ts';
 import { authoringHandlers } from './authoring.ts';
+import { dataHandlers } from './data.ts';
 import { implementationHandlers } from './implementations.ts';
 import { openapiHandlers } from './openapi.ts';
 import { reportHandlers } from './reports.ts';
@@ -28,4 +29,5 @@ export const handlers: Handlers<typeof operations> = {
   ...supportHandlers,
   ...oauthHandlers,
   ...webhookHandlers,
+  ...dataHandlers,
 };

@@ -1,9 +1,9 @@
 import type { Caller } from '../../activities/accounts/caller.ts';
 import { userHashOf } from '../../activities/agents/identity.ts';
 import {
-  createUserConnectLink,
   disconnect,
   issueConnectLink,
+  issueUserConnectLink,
   listGrants,
   listUserGrants,
   type UserTarget,
@@ -28,7 +28,7 @@ export const oauthHandlers: Handlers<typeof oauthOperations> = {
   'oauth/users/status': (services, caller, input) =>
     listUserGrants(services, withUser(services, caller, input)),
   'oauth/users/connect-link': (services, caller, input) =>
-    createUserConnectLink(services, withUser(services, caller, input)),
+    issueUserConnectLink(services, caller, withUser(services, caller, input)),
   'oauth/users/disconnect': (services, caller, input) =>
     disconnect(services, caller, withUser(services, caller, input)),
 };

@@ -1,9 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import { betterAuth, type BetterAuthOptions } from 'better-auth';
+import { createAuthMiddleware, isAPIError } from 'better-auth/api';
 import { parseCookies } from 'better-auth/cookies';
 import { fromNodeHeaders } from 'better-auth/node';
 import { magicLink } from 'better-auth/plugins/magic-link';
 import { findInvitation, invites } from '../../activities/members/invitations.ts';
+import { auditPassword } from '../../activities/members/members.ts';
 import type { Services } from '../../activities/services.ts';
 import type { Settings } from '../../infra/config.ts';
 import { newId } from '../../infra/ids.ts';
@@ -55,6 +57,7 @@ function emailMethods(services: Services): BetterAuthOptions {
       ...emailAndPassword,
       resetPasswordTokenExpiresIn: LINK_SECONDS,
       revokeSessionsOnPasswordReset: true,
+      onPasswordReset: ({ user }) => auditPassword(services.db, user.id, 'reset'),
       sendResetPassword: async ({ user, token }) =>
         mailLink(services, user.email, 'Choose a new Tenon password', `/reset-password#${token}`),
     },
@@ -130,6 +133,12 @@ export function createAuth(services: Services): Auth {
       ipAddress: { trustedProxies },
       // Its check looks for camelCase columns, which the query builder turns into snake_case.
       database: { validateSchema: false, generateId: ({ model }) => newId(model) },
+    },
+    hooks: {
+      after: createAuthMiddleware(async ({ path, context }) => {
+        if (path !== '/change-password' || isAPIError(context.returned)) return;
+        await auditPassword(db, (context.returned as { user: { id: string } }).user.id, 'changed');
+      }),
     },
     onAPIError: { errorURL: '/sign-in' },
     telemetry: { enabled: false },

@@ -1,3 +1,4 @@
+import { audit, operator } from '../../activities/accounts/audit.ts';
 import { rotateMasterKey } from '../../activities/vault/vault.ts';
 import { readSettings, type Settings } from '../config.ts';
 import { connectDatabase, type Database } from '../database/database.ts';
@@ -27,7 +28,15 @@ export function rotateKey(): Promise<void> {
         'Set TENON_MASTER_KEY to the new key, and TENON_PREVIOUS_MASTER_KEY to the old one.',
       );
     }
-    await rotateMasterKey(db, { current, previous });
+    await db.transaction().execute(async (transaction) => {
+      await rotateMasterKey(transaction, { current, previous });
+      for (const { id } of await transaction.selectFrom('accounts').select('id').execute()) {
+        await audit(transaction, operator(id, 'rotate-master-key'), {
+          action: 'master-key.rotated',
+          subjectId: id,
+        });
+      }
+    });
     console.log('The database now opens with TENON_MASTER_KEY alone. Remove TENON_PREVIOUS_MASTER_KEY.');
   });
 }

@@ -7,6 +7,7 @@ import { oauthOperations } from './operations/oauth.ts';
 import { modelOperations } from './operations/models.ts';
 import { applicationOperations } from './operations/applications.ts';
 import { authoringOperations } from './operations/authoring.ts';
+import { dataOperations } from './operations/data.ts';
 import { implementationOperations } from './operations/implementations.ts';
 import { openapiOperations } from './operations/openapi.ts';
 import { reportOperations } from './operations/reports.ts';
@@ -28,6 +29,7 @@ export const operations = {
   ...supportOperations,
   ...oauthOperations,
   ...webhookOperations,
+  ...dataOperations,
 };
 
 export type OperationName = keyof typeof operations;

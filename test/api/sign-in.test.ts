@@ -194,6 +194,16 @@ test('a new password ends the old sessions, and no link or password is stored as
       })
     ).status,
   ).toBe(200);
+
+  for (const currentPassword of ['mistyped', 'another long password'])
+    await elsewhere.send('/auth/change-password', { currentPassword, newPassword: 'a third long password' });
+  const { items } = await tenon.owner.request('reports/audit', { search: 'password' });
+  expect(items).toMatchObject(
+    ['changed', 'reset'].map((verb) => ({
+      action: `password.${verb}`,
+      actor: { name: 'rita@example.test' },
+    })),
+  );
 });
 
 test('repeated wrong passwords are slowed down, whatever address the request claims', async () => {

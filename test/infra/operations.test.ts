@@ -116,4 +116,7 @@ test('the master key rotates under a running process, and a wrong one stops the 
     .authoring.replaceSecret({ ...tool.target, secrets: { apiKey: 'under-the-new-key' } });
   await running.owner.use('tools').run(read);
   expect(api.requests.at(-1)!.headers.authorization).toBe('Bearer under-the-new-key');
+  expect((await later.owner.request('reports/audit', { search: 'master-key' })).items).toMatchObject([
+    { action: 'master-key.rotated', actor: { kind: 'operator' } },
+  ]);
 });

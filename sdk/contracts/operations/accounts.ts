@@ -74,10 +74,4 @@ export const accountOperations = {
     input: z.strictObject({ search: line(200).optional(), ...paging }),
     output: page(tenant),
   },
-  'tenants/delete': {
-    summary: 'Delete a tenant and all that is stored for it.',
-    role: 'account',
-    input: z.strictObject({ tenantId: id }),
-    output: done,
-  },
 } as const satisfies OperationTable;

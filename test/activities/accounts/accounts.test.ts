@@ -1,4 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
+import { ensureFirstAccount } from '../../../activities/accounts/first-account.ts';
+import { newToken } from '../../../infra/ids.ts';
 import { tablesHolding } from '../../support/database-text.ts';
 import { startTenon } from '../../support/stack.ts';
 
@@ -62,4 +64,14 @@ test('tenants are saved field by field, searched, paged and deleted with their k
   await owner.tenants.delete({ tenantId: 'shop-1' });
   expect((await tenon.post('tenants/list', {}, key.token)).status).toBe(401);
   expect(await tablesHolding(tenon.services.db, 'First 100%')).toEqual([]);
+});
+
+test('a changed TENON_OWNER_KEY revokes the one before, and both changes are audited', async () => {
+  const { services } = tenon;
+  const token = newToken('owner');
+  await ensureFirstAccount({ ...services, settings: { ...services.settings, TENON_OWNER_KEY: token } });
+  expect((await tenon.post('tenants/list', {})).status).toBe(401);
+  const { items } = await tenon.client(token).request('reports/audit', { search: 'start' });
+  expect(items.map(({ action }) => action)).toEqual(['key.issued', 'key.revoked', 'key.issued']);
+  expect(items[1].subjectId).toBe(items[2].subjectId);
 });
