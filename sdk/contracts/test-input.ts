@@ -68,9 +68,9 @@ function isEmpty(value: unknown): boolean {
 function relevantPart(schema: JsonSchema, input: unknown): JsonSchema {
   const { properties } = schema;
   if (!properties || typeof input !== 'object' || input === null) return schema;
-  const present = Object.entries(input)
-    .filter(([name]) => Object.hasOwn(properties, name))
-    .map(([name, value]) => [name, relevantPart(properties[name]!, value)]);
+  const present = Object.keys(properties)
+    .filter((name) => Object.hasOwn(input, name))
+    .map((name) => [name, relevantPart(properties[name]!, Reflect.get(input, name))]);
   return { ...schema, properties: Object.fromEntries(present) };
 }
 
