@@ -2,6 +2,8 @@ type Schema = Record<string, unknown>;
 
 const TOOL_NAME = /^[\w-]+$/;
 const PROPERTY_NAME = /^[\w.-]{1,64}$/;
+/** OpenAI and llama.cpp refuse a whole request over one such pattern, and zod writes one for an email address. */
+const LOOKAROUND = /\(\?<?[=!]/;
 const WRAPPER = 'input';
 
 /** Keywords whose value is a schema or a list of them, and those whose value maps names to schemas. */
@@ -86,7 +88,10 @@ function rewrite(schema: unknown, rename: (name: string) => string): unknown {
         ];
       }),
     );
-  const entries = Object.entries(schema).map(([keyword, value]) => {
+  const taken = Object.entries(schema).filter(
+    ([keyword, value]) => keyword !== 'pattern' || !LOOKAROUND.test(String(value)),
+  );
+  const entries = taken.map(([keyword, value]) => {
     if (SUBSCHEMAS.has(keyword)) return [keyword, rewrite(value, rename)];
     if (keyword === 'properties' && isRecord(value)) return [keyword, rewriteEach(value, rename)];
     if (DEFINITIONS.has(keyword) && isRecord(value)) return [keyword, rewriteEach(value, (key) => key)];

@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { transformJSONSchema } from '@anthropic-ai/sdk/lib/transform-json-schema';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
+import { withValidThinking, type Turn } from './anthropic-thinking.ts';
 import { outputText } from './results.ts';
 import type { ContentPart, HistoryItem, MessageItem, ModelRequest } from './types.ts';
 
@@ -11,6 +12,8 @@ type Parameters = Anthropic.MessageCreateParamsStreaming;
 const DEFAULT_OUTPUT_TOKENS = 16_000;
 const CACHED = { type: 'ephemeral' } as const;
 const WITHOUT_ADAPTIVE_THINKING = /claude-(?:3|\w+-4(?:-[015])?(?:-\d{8})?$)/;
+/** Claude 5.1 and later. */
+const WITHOUT_FORCED_CALLS = /claude-[a-z]+-(?:5-\d(?!\d)|[6-9])/;
 
 function toBlocks(part: ContentPart): Block[] {
   // The API refuses a block of nothing but white space.
@@ -29,7 +32,7 @@ function toToolInput(text: string): unknown {
   return text.trimStart().startsWith('{') ? JSON.parse(text, keepDigits) : {};
 }
 
-function toTurn(item: HistoryItem): { role: 'user' | 'assistant'; content: Block[] } {
+function toTurn(item: HistoryItem): Turn {
   switch (item.type) {
     case 'reasoning':
       return { role: 'assistant', content: [JSON.parse(item.state)] };
@@ -50,8 +53,8 @@ function toTurn(item: HistoryItem): { role: 'user' | 'assistant'; content: Block
 }
 
 /** Joins neighbours of one role, which puts all results of parallel calls in one message, as the API demands. */
-function toMessages(history: HistoryItem[]): Anthropic.MessageParam[] {
-  const turns: ReturnType<typeof toTurn>[] = [];
+function toTurns(history: HistoryItem[]): Turn[] {
+  const turns: Turn[] = [];
   for (const turn of history.map(toTurn).filter(({ content }) => content.length > 0)) {
     if (turns.at(-1)?.role === turn.role) turns.at(-1)!.content.push(...turn.content);
     else turns.push(turn);
@@ -80,32 +83,50 @@ function toToolChoice({ toolChoice = 'auto', parallelToolCalls }: ModelRequest):
   return { type: toolChoice === 'required' ? 'any' : 'auto', ...parallel };
 }
 
-function effortOf(model: string, { reasoning, toolChoice }: ModelRequest): Anthropic.OutputConfig['effort'] {
+function isForced({ toolChoice }: ModelRequest): boolean {
+  return toolChoice === 'required' || typeof toolChoice === 'object';
+}
+
+/** For a model that refuses to be forced. */
+function askingForCall({ toolChoice, history, ...rest }: ModelRequest): ModelRequest {
+  const wanted = typeof toolChoice === 'object' ? `the tool ${toolChoice.name}` : 'one of your tools';
+  const content = [{ type: 'text' as const, text: `Answer by calling ${wanted}.` }];
+  return { ...rest, history: [...history, { type: 'message', role: 'user', content }] };
+}
+
+function effortOf(model: string, request: ModelRequest): Anthropic.OutputConfig['effort'] {
+  const { reasoning } = request;
   // Thinking cannot be combined with a forced call.
-  const isForced = toolChoice === 'required' || typeof toolChoice === 'object';
-  if (isForced || WITHOUT_ADAPTIVE_THINKING.test(model) || reasoning?.effort === 'none') return undefined;
+  if (isForced(request) || WITHOUT_ADAPTIVE_THINKING.test(model) || reasoning?.effort === 'none')
+    return undefined;
   return reasoning?.effort === 'minimal' ? 'low' : reasoning?.effort;
 }
 
-export function toParameters(model: string, request: ModelRequest): Parameters {
+/** `prefix` is what the reply's thinking will be bound to. */
+export function toParameters(model: string, asked: ModelRequest): { parameters: Parameters; prefix: string } {
+  const request = isForced(asked) && WITHOUT_FORCED_CALLS.test(model) ? askingForCall(asked) : asked;
   const { history, tools, format } = request;
   const start = history.findIndex((item) => item.type !== 'message' || item.role !== 'system');
   const effort = effortOf(model, request);
   const schema =
     format?.type === 'json_schema' && format.strict ? transformJSONSchema(format.schema) : undefined;
-  return {
-    model,
-    stream: true,
-    max_tokens: request.maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS,
+  const preamble = {
     system: toSystem(request, history.slice(0, Math.max(start, 0)) as MessageItem[]),
-    messages: toMessages(history.slice(Math.max(start, 0))),
-    // Writing to the cache costs extra, so the messages are marked only when they will be sent again.
-    cache_control: request.cacheKey ? CACHED : undefined,
     tools: tools?.map(({ name, description, inputSchema }) => ({
       name,
       description,
       input_schema: inputSchema as Anthropic.Tool.InputSchema,
     })),
+  };
+  const { messages, prefix } = withValidThinking(preamble, toTurns(history.slice(Math.max(start, 0))));
+  const parameters: Parameters = {
+    model,
+    stream: true,
+    max_tokens: request.maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS,
+    ...preamble,
+    messages,
+    // Writing to the cache costs extra, so the messages are marked only when they will be sent again.
+    cache_control: request.cacheKey ? CACHED : undefined,
     tool_choice: tools && toToolChoice(request),
     thinking: effort
       ? { type: 'adaptive', ...(request.reasoning?.summary && { display: 'summarized' }) }
@@ -113,4 +134,5 @@ export function toParameters(model: string, request: ModelRequest): Parameters {
     output_config:
       effort || schema ? { effort, format: schema && { type: 'json_schema', schema } } : undefined,
   };
+  return { parameters, prefix };
 }

@@ -1,17 +1,21 @@
 import Anthropic from '@anthropic-ai/sdk';
+import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Endpoint, Send } from './adapter.ts';
 import { toParameters } from './anthropic-request.ts';
+import { withPlace } from './anthropic-thinking.ts';
 import type { OutputWriter } from './output-writer.ts';
 import type { FinishReason, Usage } from './types.ts';
 
 const FINISHES: Partial<Record<Anthropic.StopReason, FinishReason>> = {
   max_tokens: 'length',
   model_context_window_exceeded: 'length',
-  refusal: 'refusal',
+  // A classifier has stopped the reply, perhaps in the middle of a call.
+  refusal: 'content_filter',
 };
 
 interface OpenBlock {
   block: Anthropic.ContentBlock;
+  index: number;
   json: string;
 }
 
@@ -26,9 +30,10 @@ function applyDelta(open: OpenBlock, delta: Anthropic.RawContentBlockDelta, outp
   }
 }
 
-function finishBlock({ block, json }: OpenBlock, output: OutputWriter): void {
+function finishBlock({ block, index, json }: OpenBlock, prefix: string, output: OutputWriter): void {
   if (block.type === 'tool_use') output.callTool(block.id, block.name, json);
-  if (block.type === 'thinking' || block.type === 'redacted_thinking') output.keepReasoning(block);
+  if (block.type === 'thinking' || block.type === 'redacted_thinking')
+    output.keepReasoning(withPlace(block, prefix, index));
   output.close();
 }
 
@@ -60,14 +65,19 @@ export function connect({ baseUrl, apiKey, fetch }: Endpoint): Send {
     let first: Anthropic.Usage | undefined;
     let last: Anthropic.RawMessageDeltaEvent | undefined;
     let open!: OpenBlock;
-    for await (const event of await client.messages.create(toParameters(model, request), { signal })) {
+    const { parameters, prefix } = toParameters(model, request);
+    for await (const event of await client.messages.create(parameters, { signal })) {
       if (event.type === 'message_start') first = event.message.usage;
-      if (event.type === 'content_block_start') open = { block: event.content_block, json: '' };
+      if (event.type === 'content_block_start')
+        open = { block: event.content_block, index: event.index, json: '' };
       if (event.type === 'content_block_delta') applyDelta(open, event.delta, output);
-      if (event.type === 'content_block_stop') finishBlock(open, output);
+      if (event.type === 'content_block_stop') finishBlock(open, prefix, output);
       if (event.type === 'message_delta') last = event;
     }
     const reason = last?.delta.stop_reason;
+    if (reason === 'schema_enforcement_failed') {
+      throw new TenonError('PROVIDER_INVALID_OUTPUT', `The reply of ${model} does not fit the schema.`);
+    }
     return reason ? { finish: FINISHES[reason] ?? 'stop', usage: toUsage(first, last!.usage) } : undefined;
   };
 }

@@ -14,6 +14,8 @@ type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & {
   [Field in (typeof REASONING_FIELDS)[number]]?: string;
 };
 
+const UNANSWERED = '[The user wrote again before an answer was given.]';
+
 function toPart(part: ContentPart): OpenAI.ChatCompletionContentPart {
   if (part.type !== 'image') return { type: 'text', text: part.text };
   return { type: 'image_url', image_url: { url: part.url, detail: part.detail } };
@@ -23,6 +25,20 @@ function toPart(part: ContentPart): OpenAI.ChatCompletionContentPart {
 function assistantMessage(messages: Message[]): OpenAI.ChatCompletionAssistantMessageParam {
   if (messages.at(-1)?.role !== 'assistant') messages.push({ role: 'assistant', content: null });
   return messages.at(-1) as OpenAI.ChatCompletionAssistantMessageParam;
+}
+
+/** Chat templates such as Gemma's and Mistral's refuse a user's message after another, or after a tool's result. */
+function appendUser(messages: Message[], parts: OpenAI.ChatCompletionContentPart[]): void {
+  const last = messages.at(-1);
+  if (last?.role === 'tool') messages.push({ role: 'assistant', content: UNANSWERED });
+  if (last?.role === 'user') {
+    messages.pop();
+    parts.unshift(
+      ...(typeof last.content === 'string' ? [toPart({ type: 'text', text: last.content })] : last.content),
+    );
+  }
+  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []));
+  messages.push({ role: 'user', content: texts.length === parts.length ? texts.join('\n\n') : parts });
 }
 
 function append(messages: Message[], item: HistoryItem): void {
@@ -40,14 +56,13 @@ function append(messages: Message[], item: HistoryItem): void {
   } else if (item.role === 'assistant') {
     const message = assistantMessage(messages);
     message.content = [message.content, outputText([item])].filter(Boolean).join('\n\n');
-  } else if (item.role === 'system' && messages.length === 1 && messages[0]!.role === 'system') {
-    // Many chat templates allow only one system message.
-    messages[0]!.content += `\n\n${outputText([item])}`;
-  } else if (item.role === 'user' && item.content.some((part) => part.type === 'image')) {
-    messages.push({ role: 'user', content: item.content.map(toPart) });
+  } else if (item.role === 'user') {
+    appendUser(messages, item.content.map(toPart));
+  } else if (messages[0]?.role === 'system') {
+    // Many chat templates allow only one system message, at the start.
+    messages[0].content += `\n\n${outputText([item])}`;
   } else {
-    const content = item.content.flatMap((part) => (part.type === 'image' ? [] : part.text)).join('\n\n');
-    messages.push({ role: item.role, content });
+    messages.unshift({ role: 'system', content: outputText([item]) });
   }
 }
 
@@ -105,13 +120,16 @@ function toUsage(usage: OpenAI.CompletionUsage | undefined): Usage {
   };
 }
 
-type Calls = Map<number, { id: string; name: string; text: string }>;
+type Calls = { index: number; id: string; name: string; text: string }[];
 
 /** The pieces of parallel calls may come interleaved, so calls are reported only at the end. */
 function collectCalls(calls: Calls, pieces: Delta['tool_calls']): void {
   for (const { index, id, function: piece } of pieces ?? []) {
-    if (!calls.has(index)) calls.set(index, { id: id || newId('call'), name: '', text: '' });
-    const call = calls.get(index)!;
+    let call = calls.findLast((candidate) => candidate.index === index);
+    // Ollama can give every call of a reply the same index.
+    if (!call || (id && id !== call.id && piece?.name && call.name)) {
+      calls.push((call = { index, id: id || newId('call'), name: '', text: '' }));
+    }
     call.name ||= piece?.name ?? '';
     call.text += piece?.arguments ?? '';
   }
@@ -120,7 +138,7 @@ function collectCalls(calls: Calls, pieces: Delta['tool_calls']): void {
 export function connect(endpoint: Endpoint): Send {
   const client = createOpenAiClient(endpoint);
   return async (model, request, output, signal) => {
-    const calls: Calls = new Map();
+    const calls: Calls = [];
     let finish: FinishReason | undefined;
     let usage: OpenAI.CompletionUsage | undefined;
     for await (const chunk of await client.chat.completions.create(toParameters(model, request), {
@@ -141,7 +159,7 @@ export function connect(endpoint: Endpoint): Send {
       if (reason) finish = reason === 'length' || reason === 'content_filter' ? reason : 'stop';
     }
     if (!finish) return undefined;
-    for (const { id, name, text } of calls.values()) output.callTool(id, name, text);
+    for (const { id, name, text } of calls) output.callTool(id, name, text);
     return { finish, usage: toUsage(usage) };
   };
 }

@@ -13,7 +13,8 @@ interface ProviderError extends Error {
   error?: { message?: unknown; error?: { message?: unknown } };
 }
 
-const TOO_LONG = /context[_ ](?:length|window|size)|prompt is too long|request_too_large/i;
+const TOO_LONG =
+  /context[_ ](?:length|window|size)|maximum model length|prompt is too long|request_too_large/i;
 
 function classify({ status, code, type, message }: ProviderError): ErrorCode {
   const kind = `${code} ${type}`;

@@ -69,7 +69,7 @@ export type OutputFormat =
       strict?: boolean;
     };
 
-export type ReasoningEffort = 'none' | 'minimal' | 'low' | 'medium' | 'high' | 'xhigh';
+export type ReasoningEffort = 'none' | 'minimal' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
 
 /** An option that the model does not take is left out. */
 export interface ModelRequest {

@@ -144,6 +144,14 @@ const models: Route = async (services, caller, request, response) => {
   sendJson(response, model);
 };
 
+/** Many clients use Chat Completions unless they are told otherwise. */
+const refuseOthers: RequestHandler = () => {
+  const message =
+    'Tenon serves only the Responses API here: create, retrieve, cancel and compact, and the list of models. ' +
+    'Conversations are at /api/conversations/create, /list, /get and /delete.';
+  throw new TenonError('NOT_FOUND', message);
+};
+
 /** The Responses protocol over HTTP. */
 export function responseRoutes(services: Services): Router {
   const serve =
@@ -159,5 +167,6 @@ export function responseRoutes(services: Services): Router {
     .get('/v1/responses/:responseId', serve(retrieve))
     .post('/v1/responses/:responseId/cancel', serve(cancel))
     .get('/v1/models{/:agentId}', serve(models))
+    .use('/v1', refuseOthers)
     .use(adviseOnRetry);
 }

@@ -63,6 +63,8 @@ const withoutEffect = {
   truncation: z.string().nullish(),
   top_logprobs: z.int().nullish(),
   prompt_cache_retention: z.string().nullish(),
+  prompt_cache_options: z.object({}).nullish(),
+  context_management: z.array(z.object({})).nullish(),
   user: z.string().nullish(),
 };
 
@@ -85,7 +87,7 @@ export const responseRequest = z.strictObject({
   text: z.object({ format: format.nullish() }).nullish(),
   reasoning: z
     .object({
-      effort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']).nullish(),
+      effort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).nullish(),
       summary: z.enum(['auto', 'concise', 'detailed']).nullish(),
     })
     .nullish(),
@@ -111,6 +113,12 @@ export const compactRequest = responseRequest.pick({
   previous_response_id: true,
   instructions: true,
   prompt_cache_key: true,
+  prompt_cache_options: true,
+  prompt_cache_retention: true,
+  reasoning: true,
+  safety_identifier: true,
+  service_tier: true,
+  tools: true,
   tenant_id: true,
   end_user: true,
 });

@@ -31,6 +31,13 @@ export const homes = [
   },
 ];
 
+export const search = {
+  toolCalls: [{ name: 'search_homes', arguments: { regions: ['Zamalek'], maximum: 250_000 } }],
+};
+
+export const MARKDOWN =
+  '## Two homes\n\n| Home | Price |\n|---|--:|\n| **Loft** | 185 |\n\n```sh\necho "<b>"\n```\n\n- one\n- two';
+
 const filters = { regions: { type: 'array', items: { type: 'string' } }, maximum: { type: 'number' } };
 
 const artifact = artifactOf({

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test, vi } from 'vitest';
+import { z } from 'zod';
 import { connectProvider, createModel } from '../../../activities/models/model.ts';
 import { outputText, readArguments } from '../../../activities/models/results.ts';
 import { protocols, startModelServer } from '../../support/model-server.ts';
@@ -116,6 +117,43 @@ describe.each(protocols)('%s', (provider) => {
     expect(await sentReasoning([...history, output[0], say('Never mind')])).toBe(0);
   });
 
+  test('goes on when what came before its reasoning has changed', async () => {
+    const tools = [{ name: 'list', inputSchema: { type: 'object' } }];
+    const step = { reasoning: 'Look it up', toolCalls: [{ name: 'list' }] };
+    const sentReasoning = () => lastRequest().entries.filter(({ type }) => type === 'reasoning').length;
+    server.queue.push(step, step);
+    const first = answered((await call({ history, tools })).output);
+    const changed = { instructions: 'Be brief', tools };
+    const second = answered((await call({ ...changed, history: first })).output).slice(1);
+    await call({ ...changed, history: [...first, ...second] });
+    expect(sentReasoning()).toBe(provider === 'anthropic' ? 1 : 2);
+    await call({ tools, history: [say('The page'), ...first, ...second] });
+    expect(sentReasoning()).toBe(provider === 'anthropic' ? 0 : 2);
+  });
+
+  test('takes messages in any order of roles', async () => {
+    server.queue.push({ toolCalls: [{ name: 'list' }] });
+    const { output } = await call({ history });
+    await call({ history: [say('The page'), ...answered(output), say('Be brief', 'system'), say('Again')] });
+    expect(lastRequest().raw).toMatch(/The page.*Hi.*done.*Again/);
+    expect(lastRequest().raw).toContain('Be brief');
+  });
+
+  test('leaves out a pattern with lookaround, and keeps others', async () => {
+    const input = z.object({ to: z.string().regex(/^(?!\.)/), pattern: z.string().regex(/^A-/) });
+    await call({ history, tools: [{ name: 'mail', inputSchema: z.toJSONSchema(input) }] });
+    expect(lastRequest().tools[0].schema.properties).toEqual({
+      to: { type: 'string' },
+      pattern: { type: 'string', pattern: '^A-' },
+    });
+  });
+
+  test("keeps parallel calls apart, also in Ollama's way of sending them", async () => {
+    const toolCalls = ['{"page":1}', '{"page":2}'].map((input) => ({ name: 'list', arguments: input }));
+    server.queue.push({ toolCalls });
+    expect((await call({ history }, {}, { name: 'qwen3:8b' })).output).toMatchObject(toolCalls);
+  });
+
   test('sends images', async () => {
     const images = ['data:image/png;base64,AAAA', 'https://images.example.test/a.png'];
     await call({
@@ -169,7 +207,7 @@ describe.each(protocols)('%s', (provider) => {
     server.queue.push({ text: '{"a', finish: 'length' }, { refusal: 'No.' });
     expect([(await call({ history })).finish, (await call({ history })).finish]).toEqual([
       'length',
-      'refusal',
+      provider === 'anthropic' ? 'content_filter' : 'refusal',
     ]);
   });
 
@@ -212,4 +250,19 @@ describe.each(protocols)('%s', (provider) => {
     await expect(calling).rejects.toBe(reason);
     await lastRequest().closed;
   });
+});
+
+test.each([
+  ['claude-sonnet-5', 'tool', 'Hi'],
+  ['claude-opus-4-5-20251101', 'tool', 'Hi'],
+  ['claude-sonnet-5-5', 'auto', 'Hi\n\nAnswer by calling the tool list.'],
+])('gets a named call from %s with the choice %s', async (name, type, prompt) => {
+  const tools = [{ name: 'list', inputSchema: { type: 'object' } }];
+  const client = await connectProvider('anthropic', { baseUrl: server.url, apiKey: server.apiKey });
+  await createModel({ source: 'platform', provider: 'anthropic', name }, client).call({
+    history,
+    tools,
+    toolChoice: { name: 'list' },
+  });
+  expect(lastRequest()).toMatchObject({ prompt, body: { tool_choice: { type } } });
 });

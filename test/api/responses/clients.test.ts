@@ -124,6 +124,22 @@ describe('the openai package', () => {
     });
   });
 
+  test('may send the options that only tune OpenAI, and is told which API to use', async () => {
+    const tuning = {
+      model: agentId,
+      input: 'Hi',
+      reasoning: { effort: 'max' },
+      service_tier: 'flex',
+      prompt_cache_options: { ttl: '30m' },
+    } as const;
+    const context_management = [{ type: 'compaction', compact_threshold: 200_000 }];
+    expect((await openai.responses.create({ ...tuning, context_management })).status).toBe('completed');
+    expect((await openai.responses.compact({ ...tuning, tools: [weather] })).output).toHaveLength(1);
+    await expect(openai.chat.completions.create({ model: agentId, messages: [] })).rejects.toThrow(
+      /404 .*only the Responses API/,
+    );
+  });
+
   test('lists agents as models', async () => {
     expect((await openai.models.list()).data).toMatchObject([{ id: agentId, object: 'model' }]);
     expect((await openai.models.retrieve(agentId)).id).toBe(agentId);

@@ -25,6 +25,9 @@ function toEntries(message, previous): Entry[] {
     return [{ type: 'result', callId: message.tool_call_id, output: message.content }];
   }
   refuseIf(previous?.tool_calls, "A message with 'tool_calls' must be followed by tool messages.");
+  // What the stricter chat templates of open models refuse.
+  refuseIf(message.role === 'system' && previous, 'A system message must be the first.');
+  refuseIf(message.role === 'user' && /user|tool/.test(previous?.role), 'Roles must alternate.');
   refuseIf(message.content === null && !message.tool_calls, 'content is required.');
   refuseIf(
     message.tool_calls?.some(({ id }) => id.length > 40),
@@ -70,12 +73,15 @@ export async function* stream(answer: Answer, body) {
   if (answer.reasoning) yield chunk({ reasoning_content: answer.reasoning });
   if (answer.refusal) yield chunk({ refusal: answer.refusal });
   for await (const content of answer.text ?? []) yield chunk({ content });
+  // Ollama, whose models have a tag after a colon, sends each call whole and can repeat an index.
+  const [whole, split] = answer.model.includes(':') ? [answer.calls, []] : [[], answer.calls];
+  for (const { id, ...call } of whole) yield chunk({ tool_calls: [{ index: 0, id, function: call }] });
   // The calls' pieces are interleaved, which the protocol allows.
-  for (const [index, { id, name }] of answer.calls.entries()) {
+  for (const [index, { id, name }] of split.entries()) {
     yield chunk({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] });
   }
   for (const half of [0, 1]) {
-    for (const [index, call] of answer.calls.entries()) {
+    for (const [index, call] of split.entries()) {
       yield chunk({ tool_calls: [{ index, function: { arguments: halves(call.arguments)[half] } }] });
     }
   }

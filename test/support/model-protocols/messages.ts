@@ -1,4 +1,4 @@
-import { newId } from '../../../infra/ids.ts';
+import { newId, sha256 } from '../../../infra/ids.ts';
 import { stringifyJson } from '../../../sdk/contracts/json.ts';
 import {
   event,
@@ -30,7 +30,11 @@ export function error({ status, message }: Failure) {
 
 const imageOf = ({ source }) => source && (source.url ?? `data:${source.media_type};base64,${source.data}`);
 
-function toEntries({ role, content }, previous): Entry[] {
+/** A thinking block is bound to the system text, the tools and the messages before it. */
+const signatureAt = ({ system, tools, messages }, index: number) =>
+  sha256(stringifyJson([system, tools, messages.slice(0, index)]));
+
+function toEntries({ role, content }, previous, signature: () => string): Entry[] {
   refuseIf(role !== 'user' && role !== 'assistant', `Unexpected role "${role}".`);
   const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
   refuseIf(blocks.length === 0, 'All messages must have non-empty content.');
@@ -50,8 +54,9 @@ function toEntries({ role, content }, previous): Entry[] {
     if (block.type === 'tool_result')
       return [{ type: 'result', callId: block.tool_use_id, output: block.content }];
     if (block.type === 'thinking') {
-      refuseIf(block.signature !== SIGNATURE, 'Invalid signature in thinking block.');
-      return [{ type: 'reasoning', state: block.signature }];
+      refuseIf(block.signature !== signature(), 'Invalid signature in thinking block.');
+      refuseUnknown(block, 'type thinking signature');
+      return [{ type: 'reasoning', state: SIGNATURE }];
     }
     if (block.type !== 'tool_use') return block === said[0] ? [toMessage(role, said, imageOf)] : [];
     refuseIf(!/^[\w-]+$/.test(block.id), 'tool_use.id does not match its pattern.');
@@ -71,6 +76,10 @@ export function read(body): Read {
     body.thinking?.type === 'adaptive' && /-4-5/.test(body.model),
     'Adaptive thinking is not supported on this model.',
   );
+  refuseIf(
+    /-5-\d$/.test(body.model) && ['any', 'tool'].includes(body.tool_choice?.type),
+    'A forced tool_choice is not supported for this model.',
+  );
   refuseIf(body.messages.at(-1)?.role !== 'user', 'The conversation must end with a user message.');
   const tools = (body.tools ?? []).map(({ name, description, input_schema }) => ({
     name,
@@ -81,11 +90,13 @@ export function read(body): Read {
     const refused = Object.keys(node.properties ?? {}).find((name) => !/^[\w.-]{1,64}$/.test(name));
     refuseIf(refused, `Property key '${refused}' does not match its pattern.`);
   }
-  const entries = body.messages.flatMap((message, index) => toEntries(message, body.messages[index - 1]));
+  const entries = body.messages.flatMap((message, index) =>
+    toEntries(message, body.messages[index - 1], () => signatureAt(body, index)),
+  );
   return { entries: body.system ? [toMessage('system', body.system, imageOf), ...entries] : entries, tools };
 }
 
-export async function* stream(answer: Answer) {
+export async function* stream(answer: Answer, body) {
   let index = -1;
   const start = (content_block: object) =>
     event({ type: 'content_block_start', index: ++index, content_block });
@@ -114,7 +125,7 @@ export async function* stream(answer: Answer) {
       start({ type: 'thinking', thinking: '', signature: '' }) +
       delta('thinking_delta', { thinking: answer.reasoning })
     );
-    yield delta('signature_delta', { signature: SIGNATURE }) + stop();
+    yield delta('signature_delta', { signature: signatureAt(body, body.messages.length) }) + stop();
   }
   if (answer.text || answer.refusal) {
     yield start({ type: 'text', text: '' });

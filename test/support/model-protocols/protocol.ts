@@ -89,6 +89,7 @@ export function checkOpenAi(body, { entries, tools }: Read, format: string | und
   refuseIf(format === 'json_object' && !asksForJson, "Messages must contain the word 'json'.");
   for (const node of tools.flatMap(({ schema }) => [...nodesOf(schema)])) {
     refuseIf(node.type === 'array' && !node.items, 'Invalid schema: array schema missing items.');
+    refuseIf(/\(\?<?[=!]/.test(String(node.pattern)), 'Invalid schema: lookaround is not supported.');
   }
 }
 

@@ -14,8 +14,10 @@ function Floating({ title }: { title: string }): VNode {
   const isRestored = useRef(isOpen);
 
   useLayoutEffect(() => {
-    if (!isOpen) return;
     const element = dialog.current!;
+    // Lets the page make room for the panel, with `:has(tenon-chat[open])`.
+    (element.getRootNode() as ShadowRoot).host.toggleAttribute('open', Boolean(isOpen));
+    if (!isOpen) return;
     const screen = matchMedia(SMALL_SCREEN);
     function present(): void {
       element.close();
