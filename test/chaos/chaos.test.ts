@@ -17,8 +17,12 @@ const wanted = {
 const seed = Number(process.env.CHAOS_SEED ?? 1);
 
 const rounds = fc.shuffledSubarray([...FAULTS], { minLength: FAULTS.length });
-const faults = fc.sample(rounds, { seed, numRuns: wanted.faults }).flat().slice(0, wanted.faults);
-const pauses = fc.sample(fc.integer({ min: 0, max: 400 }), { seed, numRuns: wanted.faults, unbiased: true });
+const faults = (await fc.sample(rounds, { seed, numRuns: wanted.faults })).flat().slice(0, wanted.faults);
+const pauses = await fc.sample(fc.integer({ min: 0, max: 400 }), {
+  seed,
+  numRuns: wanted.faults,
+  unbiased: true,
+});
 
 const world = await startWorld();
 const { cluster, effects, finished, secrets } = world;
