@@ -2,8 +2,10 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Caller } from '../activities/accounts/caller.ts';
 import { identify } from '../activities/agents/identity.ts';
 import type { Services } from '../activities/services.ts';
+import { addLogFields } from '../infra/log.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import { SESSION_PREFIX } from '../sdk/contracts/operation.ts';
+import { limitRefusals } from './refused-credentials.ts';
 import { verifySession } from './sign-in/session.ts';
 
 export function bearerToken(request: IncomingMessage): string {
@@ -27,7 +29,8 @@ export async function authenticate(
   services: Services,
   request: IncomingMessage & { res?: ServerResponse },
 ): Promise<Caller> {
-  const caller = await verify(services, request);
+  const caller = await limitRefusals(request, () => verify(services, request));
+  addLogFields({ accountId: caller.accountId, tenantId: caller.tenantId, callerId: caller.id });
   await services.limiter.countRequest(caller);
   if (holding.has(request)) return caller;
   const release = services.limiter.hold(caller);

@@ -1,5 +1,6 @@
 import type { ErrorRequestHandler } from 'express';
 import type { Logger } from 'pino';
+import { addLogFields } from '../infra/log.ts';
 import { requestErrorStatus, type RequestErrorCode } from '../sdk/contracts/error-codes.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import { sendJson } from './body.ts';
@@ -26,6 +27,7 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
     if (response.destroyed) return;
     const requestId = String(response.getHeader('x-request-id'));
     const error = toPublicError(thrown, log, requestId);
+    addLogFields({ errorCode: error.code, responseId: error.responseId });
     if (response.headersSent) return void response.destroy();
     if (error.retryAfter !== undefined) response.setHeader('retry-after', Math.ceil(error.retryAfter));
     sendJson(response, errorBody(error, requestId), statusOf(error));

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import express, { type Express } from 'express';
@@ -11,6 +10,7 @@ import { allowCrossOrigin } from './cross-origin.ts';
 import { answerErrors } from './errors.ts';
 import { oauthRoutes } from './oauth-routes.ts';
 import { mcpRoute } from './mcp/route.ts';
+import { observeRequests } from './observe-requests.ts';
 import { describeApi } from './openapi.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { dashboardRoute, pageRoutes } from './pages.ts';
@@ -27,7 +27,6 @@ function createApp(services: Services): Express {
   let description: object | undefined;
 
   app.use((_request, response, next) => {
-    response.setHeader('x-request-id', randomUUID());
     response.setHeader('x-content-type-options', 'nosniff');
     next();
   });
@@ -69,7 +68,7 @@ export async function startApi(services: Services): Promise<AsyncDisposable> {
   // Longer than the 60 s for which common load balancers keep an idle connection.
   const server = createServer(
     { keepAliveTimeout: 65_000, ...slowClientLimits, shouldUpgradeCallback: isResponsesSocket },
-    createApp(services),
+    observeRequests(services.log, createApp(services)),
   );
   const closeSockets = acceptResponseSockets(services, server);
   dropStalledClients(server);

@@ -4,6 +4,7 @@ import { describeIssues, toIssues } from '../sdk/contracts/values.ts';
 import { StartError } from './start-error.ts';
 
 const secret = z.string().min(32, 'must have 32 characters or more');
+const port = z.coerce.number().int().min(1).max(65_535);
 const httpUrl = z.url({ protocol: /^https?$/ }).transform((url) => url.replace(/\/+$/, ''));
 
 function days(least: number): z.ZodType<number | 'forever'> {
@@ -15,7 +16,7 @@ function days(least: number): z.ZodType<number | 'forever'> {
 }
 
 const settings = z.object({
-  TENON_PORT: z.coerce.number().int().min(1).max(65_535).default(4400),
+  TENON_PORT: port.default(4400),
   TENON_HOST: z.string().default('127.0.0.1'),
   TENON_PUBLIC_URL: httpUrl.optional(),
   TENON_DATA_DIR: z.string().default('.tenon'),
@@ -57,6 +58,13 @@ const settings = z.object({
   // A monthly budget needs the whole month's usage.
   TENON_KEEP_USAGE_DAYS: days(31).default(730),
 
+  TENON_METRICS_PORT: port.optional(),
+  TENON_METRICS_HOST: z.string().default('127.0.0.1'),
+  OTEL_SDK_DISABLED: z.stringbool().default(false),
+  OTEL_TRACES_EXPORTER: z.string().optional(),
+  OTEL_EXPORTER_OTLP_ENDPOINT: z.string().optional(),
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: z.string().optional(),
+
   TENON_MODEL: z.string().optional(),
   TENON_PLANNER_MODEL: z.string().optional(),
   TENON_REVIEWER_MODEL: z.string().optional(),
@@ -73,17 +81,22 @@ export type Environment = Record<string, string | undefined>;
 /** Settings keep the names that operators know them by. */
 export type Settings = z.infer<typeof settings> & { TENON_PUBLIC_URL: string };
 
-export function readSettings(environment: Environment): Settings {
+export function parseSettings<Parsed>(schema: z.ZodType<Parsed>, environment: Environment): Parsed {
   // An empty variable is an unset one, as compose files and CI systems write it.
-  const parsed = settings.safeParse(
+  const parsed = schema.safeParse(
     Object.fromEntries(Object.entries(environment).filter(([, value]) => value)),
   );
   if (!parsed.success)
     throw new StartError(`Check these settings. ${describeIssues(toIssues(parsed.error))}`);
-  const { TENON_HOST, TENON_PORT, TENON_PUBLIC_URL, TENON_DATA_DIR } = parsed.data;
+  return parsed.data;
+}
+
+export function readSettings(environment: Environment): Settings {
+  const parsed = parseSettings(settings, environment);
+  const { TENON_HOST, TENON_PORT, TENON_PUBLIC_URL, TENON_DATA_DIR } = parsed;
   const host = ['0.0.0.0', '::'].includes(TENON_HOST) ? '127.0.0.1' : TENON_HOST;
   return {
-    ...parsed.data,
+    ...parsed,
     TENON_DATA_DIR: resolve(TENON_DATA_DIR),
     TENON_PUBLIC_URL: TENON_PUBLIC_URL ?? `http://${host.includes(':') ? `[${host}]` : host}:${TENON_PORT}`,
   };

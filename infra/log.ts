@@ -1,5 +1,16 @@
-import { pino, type Logger } from 'pino';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { pino, stdTimeFunctions, type Logger } from 'pino';
 import type { Settings } from './config.ts';
+import type { Facts } from './telemetry/observe.ts';
+
+export type LogFields = Facts & { traceId?: string };
+
+/** What every line says that is written for the current request or activity. */
+export const logFields: AsyncLocalStorage<LogFields> = new AsyncLocalStorage();
+
+export function addLogFields(fields: LogFields): void {
+  Object.assign(logFields.getStore() ?? {}, fields);
+}
 
 /** Keeps what explains an error. Its other fields may quote a row or a request, secrets included. */
 function describeError(error: unknown): unknown {
@@ -10,5 +21,14 @@ function describeError(error: unknown): unknown {
 
 /** JSON lines on standard error. Log an error as `{ error }`. */
 export function createLog(settings: Settings): Logger {
-  return pino({ level: settings.TENON_LOG_LEVEL, serializers: { error: describeError } }, process.stderr);
+  return pino(
+    {
+      level: settings.TENON_LOG_LEVEL,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+      serializers: { error: describeError },
+      mixin: () => ({ ...logFields.getStore() }),
+    },
+    process.stderr,
+  );
 }

@@ -29,7 +29,8 @@ export async function toTenonError(reply: Response): Promise<TenonError> {
   const body = (await reply.json().catch(() => undefined)) as { error?: Partial<TenonError> } | undefined;
   const { code = 'UNAVAILABLE', message = `Tenon answered ${reply.status}.`, ...fields } = body?.error ?? {};
   const retryAfter = Number(reply.headers.get('retry-after')) || undefined;
-  return new TenonError(code, message, { ...fields, status: reply.status, retryAfter });
+  const traceId = reply.headers.get('x-trace-id') ?? undefined;
+  return new TenonError(code, message, { ...fields, status: reply.status, retryAfter, traceId });
 }
 
 /** Calls any operation by name. It never retries. */

@@ -9,10 +9,8 @@ const HEARTBEAT_MS = 1000;
 function toFailure(error: unknown, { log }: Services): Error {
   if (error instanceof CancelledFailure) return error;
   const isRefusal = error instanceof TenonError;
-  if (!isRefusal) {
-    const { activityType, workflowExecution } = Context.current().info;
-    log.error({ error, activityType, workflowId: workflowExecution?.workflowId }, 'an activity failed');
-  }
+  if (!isRefusal)
+    log.error({ error, activityType: Context.current().info.activityType }, 'an activity failed');
   const code = isRefusal ? error.code : 'INTERNAL';
   const failure = ApplicationFailure.create({
     message: code,

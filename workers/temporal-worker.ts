@@ -11,6 +11,7 @@ import { deliverOverdue } from '../infra/temporal/outbox.ts';
 import { registerSearchAttributes } from '../infra/temporal/search-attributes.ts';
 import { sweep } from '../infra/temporal/sweeper.ts';
 import { bindActivity } from './activity-boundary.ts';
+import { observeActivities } from './observe-activities.ts';
 import { activities, sweeps } from './registry.ts';
 import { workflowBundlePath } from './workflow-bundle.ts';
 
@@ -31,6 +32,7 @@ export async function startWorker(services: Services, connection: NativeConnecti
     activities: Object.fromEntries(
       Object.entries(activities).map(([name, activity]) => [name, bindActivity(services, activity)]),
     ),
+    interceptors: { activity: [observeActivities] },
     // Activities mostly wait on a model or an API.
     maxConcurrentActivityTaskExecutions: 2000,
     stickyQueueScheduleToStartTimeout: '2s',

@@ -20,6 +20,7 @@ export async function workflowBundlePath(): Promise<string> {
 
   const { code } = await bundleWorkflowCode({
     workflowsPath: join(packageRoot, 'workflows/index.ts'),
+    workflowInterceptorModules: [join(packageRoot, 'workflows/carry-trace.ts')],
     logger: new DefaultLogger('ERROR'),
   });
   const unfinished = `${path}.${newId('new')}`;

@@ -1,4 +1,5 @@
 import type { Prepared } from '../../infra/database/database.ts';
+import { mark } from '../../infra/telemetry/observe.ts';
 import type { Protocol, ToolDeclaration } from '../../sdk/contracts/application.ts';
 import type { CallIdentity } from '../../sdk/contracts/call-signature.ts';
 import { parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
@@ -74,10 +75,10 @@ const END = `
   with ended as (
     update calls set state = $3, error_code = $4, result = $5, output = $6,
       duration_ms = extract(epoch from now() - started_at) * 1000
-    where id = $1 and state = any($2) returning id
+    where id = $1 and state = any($2) returning id, duration_ms
   )
-  update application_calls set end_user = null, callbacks = callbacks + 1
-  where id in (select id from ended) returning callbacks, pg_notify('tenon', id)`;
+  update application_calls set end_user = null, callbacks = callbacks + 1 from ended
+  where application_calls.id = ended.id returning callbacks, duration_ms as ms, pg_notify('tenon', ended.id)`;
 
 /**
  * The one conditional update through which finish, reply, deadline and cancel race.
@@ -93,5 +94,7 @@ export async function endCall(
   const result = stringifyJson({ ...ending, output: undefined, logs: [] });
   const state = errorCode === 'OUTCOME_UNKNOWN' ? 'unknown' : 'done';
   const values = [id, from, state, errorCode, result, ending.ok ? ending.output : null];
-  return (await prepared<{ callbacks: number }>(END, values))[0]?.callbacks;
+  const [ended] = await prepared<{ callbacks: number; ms: number }>(END, values);
+  if (ended) mark({ kind: 'call', name: 'application', callId: id, errorCode, seconds: ended.ms / 1000 });
+  return ended?.callbacks;
 }

@@ -1,3 +1,4 @@
+import { currentTraceparent } from '../../infra/telemetry/observe.ts';
 import {
   applicationLimits,
   applicationReply,
@@ -71,7 +72,9 @@ export async function post(
       `A request to an application may be ${formatBytes(applicationLimits.requestBytes)} at most.`,
     );
   }
+  const traceparent = currentTraceparent();
   const headers = {
+    ...(traceparent && { traceparent }),
     'content-type': 'application/json',
     authorization: `Bearer ${call.credential}`,
     ...(await signCall(call.credential, call.id, call, body)),

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { newId } from '../../infra/ids.ts';
 import type { Platform } from '../../infra/platform.ts';
+import { observe } from '../../infra/telemetry/observe.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { dedupeKeyOf, requestHashOf, type Call, type EndedCall, type Ending } from './call.ts';
 import { persist } from './persist.ts';
@@ -48,12 +49,18 @@ async function attempt(
 
   if (isKeyed) keepLease();
   try {
-    const ending = await work({
-      id: lease.callId,
-      startedAt: lease.startedAt,
-      identify: (target) => void Object.assign(call, target),
-      beforeWrite: ({ method, url }) => (sending ??= recordWrite(`${method} ${url}`)),
-    });
+    const { mode, accountId, tenantId, subjectId } = call;
+    const ending = await observe(
+      { kind: 'call', name: mode, callId: lease.callId, accountId, tenantId, subjectId },
+      () =>
+        work({
+          id: lease.callId,
+          startedAt: lease.startedAt,
+          identify: (target) => void Object.assign(call, target),
+          beforeWrite: ({ method, url }) => (sending ??= recordWrite(`${method} ${url}`)),
+        }),
+      ({ errorCode }) => ({ errorCode, tool: call.tool, version: call.version }),
+    );
     // The work may have ended, by its deadline, while `sent` was being committed.
     await sending;
     // A read that was stopped has no result worth giving to a repeat.

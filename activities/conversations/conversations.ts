@@ -10,6 +10,7 @@ import type { Caller } from '../accounts/caller.ts';
 import { admit } from '../agents/admission.ts';
 import { userHashOf } from '../agents/identity.ts';
 import type { Claims } from '../agents/types.ts';
+import { auditRead } from './audit-reads.ts';
 import { noSuchResponse } from './event-log.ts';
 import { stopTurn } from './finish.ts';
 import { noSuchConversation } from './position.ts';
@@ -109,6 +110,7 @@ export async function getConversation(
   { conversationId, cursor, limit }: Input<'conversations/get'>,
 ): Promise<Output<'conversations/get'>> {
   const conversation = await findConversation(services, caller, conversationId);
+  await auditRead(services.db, caller, { conversationId, tenantId: conversation.tenantId });
   const rows = await services.db
     .selectFrom('responses')
     .select(['id', 'position', 'input', 'result', 'feedback', 'feedbackComment'])

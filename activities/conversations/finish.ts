@@ -1,5 +1,6 @@
 import { notify } from '../../infra/database/notifications.ts';
 import { preparedIn } from '../../infra/database/database.ts';
+import { mark } from '../../infra/telemetry/observe.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { AgentResponse, EventBody } from '../../sdk/contracts/responses.ts';
 import { endTurn, extras } from '../agents/memory.ts';
@@ -96,6 +97,10 @@ export async function finishTurn(
       ...finishedEvent(turn, ending),
     ],
   );
+  const { accountId, tenantId } = request.turn;
+  const facts = { accountId, tenantId, responseId: id, errorCode };
+  mark({ kind: 'turn', name: status, ...facts });
+  if (errorCode) services.log.info(facts, 'a turn failed');
   return { ended: status, errorCode };
 }
 

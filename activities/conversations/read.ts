@@ -3,6 +3,7 @@ import { watch } from '../../infra/database/watch.ts';
 import { parseJson } from '../../sdk/contracts/json.ts';
 import type { AgentResponse } from '../../sdk/contracts/responses.ts';
 import type { Caller } from '../accounts/caller.ts';
+import { auditRead } from './audit-reads.ts';
 import { noSuchResponse, readEvents, RECHECK_MS } from './event-log.ts';
 import { halfWritten, replayItems } from './item-events.ts';
 import { toResponse } from './response.ts';
@@ -28,12 +29,13 @@ export function shownTo(caller: Caller, response: AgentResponse): AgentResponse 
 export async function requireResponse({ db }: TurnServices, caller: Caller, id: string): Promise<void> {
   const row = await db
     .selectFrom('responses')
-    .select('id')
+    .select(['conversationId', 'tenantId'])
     .where('id', '=', id)
     .where(visibleTo(caller))
     .where(sql<boolean>`(stored or completed_at is null)`)
     .executeTakeFirst();
   if (!row) throw noSuchResponse();
+  await auditRead(db, caller, row);
 }
 
 const READ_RESULT = 'select stored, result, completed_at is not null as ended from responses where id = $1';

@@ -2,6 +2,7 @@ import { Agent } from 'undici';
 import type { Settings } from '../../infra/config.ts';
 import { createConnector } from './connect.ts';
 import { createFetch } from './fetch.ts';
+import { observeUpstream } from './observe.ts';
 import { checkUrl, parseRoutes, type RouteList } from './routes.ts';
 import { send, type EgressRequest, type EgressResponse } from './send.ts';
 
@@ -28,7 +29,10 @@ function createClient(routes: RouteList, resources: AsyncDisposableStack): Egres
   resources.defer(() => agent.destroy());
   return {
     check: (url) => checkUrl(routes, url),
-    request: async (request) => send(agent, checkUrl(routes, request.url), request),
+    async request(request) {
+      const url = checkUrl(routes, request.url);
+      return observeUpstream(url, request.method, () => send(agent, url, request));
+    },
     fetch: createFetch(agent, routes),
   };
 }

@@ -2,6 +2,7 @@ import { fetch as undiciFetch, type Dispatcher } from 'undici';
 import { limits } from '../../sdk/contracts/limits.ts';
 import { tooLarge } from './body.ts';
 import { EgressError, toEgressError } from './error.ts';
+import { observeUpstream } from './observe.ts';
 import { checkUrl, type RouteList } from './routes.ts';
 
 function bounded(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
@@ -23,19 +24,21 @@ export function createFetch(dispatcher: Dispatcher, routes: RouteList): typeof f
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
     if (request.headers.has('host'))
       throw new EgressError('denied', 'A request may not set the Host header.');
-    const response = await undiciFetch(url, {
-      method: request.method,
-      headers: [...request.headers],
-      body: request.body && (await request.arrayBuffer()),
-      redirect: 'manual',
-      signal,
-      dispatcher,
-    }).catch((error: Error) => {
-      signal?.throwIfAborted();
-      const failure = toEgressError(error.cause, url);
-      failure.sent = failure.reason === 'network';
-      throw failure;
-    });
+    const response = await observeUpstream(url, request.method, async () =>
+      undiciFetch(url, {
+        method: request.method,
+        headers: [...request.headers],
+        body: request.body && (await request.arrayBuffer()),
+        redirect: 'manual',
+        signal,
+        dispatcher,
+      }).catch((error: Error) => {
+        signal?.throwIfAborted();
+        const failure = toEgressError(error.cause, url);
+        failure.sent = failure.reason === 'network';
+        throw failure;
+      }),
+    );
     const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(
       bounded(limits.descriptionBytes),
     );

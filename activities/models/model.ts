@@ -1,3 +1,4 @@
+import { observe } from '../../infra/telemetry/observe.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Adapter, Endpoint, Send } from './adapter.ts';
 import { OutputWriter } from './output-writer.ts';
@@ -32,21 +33,27 @@ export function createModel(choice: ModelChoice, { send, apiKey }: ProviderClien
   const label = `${choice.provider}:${choice.name}`;
   // Encrypted reasoning opens only for the organisation that received it.
   const owner = `${choice.source}:${label}`;
+  const call: Model['call'] = async (original, { signal, onEvent } = {}) => {
+    const { request, restore } = prepareRequest(original, owner);
+    const output = new OutputWriter(owner, restore, onEvent);
+    const ending = await send(choice.name, request, output, signal).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      throw error instanceof TenonError ? error : toProviderError(error, choice, apiKey);
+    });
+    // The SDKs end an aborted stream quietly.
+    signal?.throwIfAborted();
+    if (!ending) throw new TenonError('PROVIDER_UNAVAILABLE', `The reply of ${label} broke off.`);
+    output.close();
+    const finish = ending.finish === 'stop' ? finishOf(output.items) : ending.finish;
+    return { output: output.items, finish, usage: ending.usage };
+  };
   return {
     choice,
-    async call(original, { signal, onEvent } = {}) {
-      const { request, restore } = prepareRequest(original, owner);
-      const output = new OutputWriter(owner, restore, onEvent);
-      const ending = await send(choice.name, request, output, signal).catch((error: unknown) => {
-        signal?.throwIfAborted();
-        throw error instanceof TenonError ? error : toProviderError(error, choice, apiKey);
-      });
-      // The SDKs end an aborted stream quietly.
-      signal?.throwIfAborted();
-      if (!ending) throw new TenonError('PROVIDER_UNAVAILABLE', `The reply of ${label} broke off.`);
-      output.close();
-      const finish = ending.finish === 'stop' ? finishOf(output.items) : ending.finish;
-      return { output: output.items, finish, usage: ending.usage };
-    },
+    call: (request, options) =>
+      observe(
+        { kind: 'model', provider: choice.provider, model: choice.name },
+        () => call(request, options),
+        ({ usage }) => usage,
+      ),
   };
 }

@@ -6,6 +6,7 @@ import type { Caller } from '../../activities/accounts/caller.ts';
 import { followEvents, type LoggedEvent } from '../../activities/conversations/event-log.ts';
 import { startTurn } from '../../activities/conversations/start.ts';
 import type { Services } from '../../activities/services.ts';
+import type { LogFields } from '../../infra/log.ts';
 import { parseJson, parseUntrustedJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import { turnLimits } from '../../sdk/contracts/limits.ts';
 import { responseInput, type InputItem } from '../../sdk/contracts/response-input.ts';
@@ -14,6 +15,7 @@ import type { AgentResponse } from '../../sdk/contracts/responses.ts';
 import { authenticate } from '../authenticate.ts';
 import { parseInput } from '../body.ts';
 import { errorBody, statusOf, toPublicError } from '../errors.ts';
+import { asRequest } from '../observe-requests.ts';
 import { eventText } from './events.ts';
 
 const envelope = z.looseObject({ type: z.literal('response.create') });
@@ -49,13 +51,17 @@ export class SocketSession {
   /** Never rejects: a failure is sent to the client. */
   async receive(message: string): Promise<void> {
     if (this.#closed.signal.aborted) return;
-    await this.#runTurn(message).catch((error: unknown) => this.sendError(error));
+    await asRequest(this.#services.log, this.#upgrade, (fields) => {
+      Object.assign(fields, { route: '/v1/responses', status: 200 });
+      return this.#runTurn(message).catch((error: unknown) => this.sendError(error, fields));
+    });
   }
 
-  sendError(thrown: unknown): void {
+  sendError(thrown: unknown, fields: LogFields = {}): void {
     if (this.#closed.signal.aborted) return;
-    const requestId = randomUUID();
+    const { requestId = randomUUID() } = fields;
     const error = toPublicError(thrown, this.#services.log, requestId);
+    Object.assign(fields, { status: statusOf(error), errorCode: error.code });
     this.#socket.send(
       stringifyJson({ type: 'error', status: statusOf(error), ...errorBody(error, requestId) }),
     );

@@ -7,6 +7,7 @@ import { migrate } from '../database/migrate.ts';
 import { listenForNotifications } from '../database/notifications.ts';
 import { createLog } from '../log.ts';
 import { StartError, unreachable } from '../start-error.ts';
+import { startTelemetry } from '../telemetry/start.ts';
 import { connectClient, connectWorker } from '../temporal/connection.ts';
 
 export type ProcessRole = 'api' | 'worker';
@@ -46,6 +47,7 @@ export async function startProcess(environment: Environment, roles: ProcessRole[
   resources.defer(temporal.close);
 
   const platform = { settings, log, confinement, db, prepared, notifications, temporal: temporal.client };
+  await startTelemetry(platform, resources);
   const services = await createServices(platform, resources);
 
   const failed = Promise.withResolvers<unknown>();

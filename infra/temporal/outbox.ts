@@ -3,6 +3,7 @@ import { sql, type Generated } from 'kysely';
 import type { Database } from '../database/database.ts';
 import { newId, sha256 } from '../ids.ts';
 import type { Platform } from '../platform.ts';
+import { currentTraceparent, observe } from '../telemetry/observe.ts';
 
 declare module '../database/database.ts' {
   interface Tables {
@@ -28,6 +29,8 @@ export interface StartCommand {
   tenantId?: string | null;
   agentId?: string;
   implementationId?: string;
+  /** `toLetter` adds it, so that a late delivery stays in its request's trace. */
+  traceparent?: string;
 }
 
 export interface SignalCommand {
@@ -43,7 +46,8 @@ export interface Letter {
 }
 
 export function toLetter(command: StartCommand | SignalCommand): Letter {
-  return { id: newId('out'), workflowId: command.workflowId, command: JSON.stringify(command) };
+  const traced = { ...command, traceparent: currentTraceparent() };
+  return { id: newId('out'), workflowId: command.workflowId, command: JSON.stringify(traced) };
 }
 
 /** Stores a command in the transaction that makes it necessary. Call `deliver` after the commit. */
@@ -56,7 +60,9 @@ export async function enqueue(transaction: Database, command: StartCommand | Sig
 async function start({ temporal, settings }: Platform, command: StartCommand): Promise<void> {
   const { workflowId, accountId, tenantId, agentId, implementationId } = command;
   const values = [accountId, tenantId, agentId, implementationId];
+  const traceparent = currentTraceparent();
   await temporal.workflow.start(command.start, {
+    memo: traceparent ? { traceparent } : undefined,
     workflowId,
     args: [workflowId, ...(command.args ?? [])],
     taskQueue: settings.TENON_TASK_QUEUE,
@@ -72,6 +78,13 @@ async function start({ temporal, settings }: Platform, command: StartCommand): P
   });
 }
 
+function observedStart(platform: Platform, command: StartCommand): Promise<void> {
+  const { start: name, traceparent: parent, workflowId, accountId, tenantId } = command;
+  return observe({ kind: 'workflow', name, parent, workflowId, accountId, tenantId }, () =>
+    start(platform, command),
+  );
+}
+
 /** Tells Temporal now. Never throws: a letter that is not delivered stays for `deliverOverdue`. */
 export async function deliver(platform: Platform, letter: Letter): Promise<void> {
   const command: StartCommand | SignalCommand = JSON.parse(letter.command);
@@ -79,7 +92,7 @@ export async function deliver(platform: Platform, letter: Letter): Promise<void>
   try {
     await temporal.withDeadline(Date.now() + 5000, () =>
       'start' in command
-        ? start(platform, command)
+        ? observedStart(platform, command)
         : temporal.workflow.getHandle(command.workflowId).signal(command.signal),
     );
   } catch (error) {

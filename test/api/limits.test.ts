@@ -6,6 +6,7 @@ import { brotliCompressSync, constants, deflateSync, gzipSync } from 'node:zlib'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Caller } from '../../activities/accounts/caller.ts';
 import { createLimiter, openRequestLimits } from '../../activities/accounts/limiter.ts';
+import { refusalLimits } from '../../api/refused-credentials.ts';
 import { dropStalledClients } from '../../api/stalled-clients.ts';
 import { userToken } from '../support/agents.ts';
 import { startTenon, type TestTenon } from '../support/stack.ts';
@@ -119,6 +120,15 @@ describe('the API', () => {
     }
     expect((await run('globex')).status).toBe(404);
     expect((await tenon.post('list', {}, token)).status).toBe(200);
+  });
+
+  test('answers a bad key that keeps coming with 429, and still serves a good one', async () => {
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+    onTestFinished(() => clock.mockRestore());
+    await Promise.all(Array.from({ length: refusalLimits.credential }, () => tenon.post('list', {}, 'bad')));
+    const { status, headers } = await tenon.post('list', {}, 'bad');
+    expect([status, headers.get('retry-after')]).toEqual([429, '1']);
+    expect((await tenon.post('agents/list', {})).status).toBe(200);
   });
 
   test('refuses deep nesting by name', async () => {

@@ -283,6 +283,23 @@ test('a write that ends after its conversation was deleted leaves no content eit
   });
 });
 
+test("a key's read of a transcript is audited, once for repeats, and a user's own is not", async () => {
+  const token = await userToken(owner, { endUser: { id: 'ada' } });
+  const key = await owner.issueKey({ tenantId: 'acme', role: 'execute' });
+  const { id, conversation_id: conversationId } = await turns.create({ input: 'read: pen' }, { token });
+  const readers = async () =>
+    (await owner.request('reports/audit', { search: conversationId })).items.map(
+      ({ action, actor }) => `${action} ${actor.kind}`,
+    );
+  await turns.send(`/${id}`, undefined, { token });
+  await tenon.client(token).conversations.get({ conversationId });
+  expect(await readers()).toEqual([]);
+  await turns.send(`/${id}`, undefined);
+  await Array.fromAsync(await turns.resume(id));
+  await tenon.client(key.token).conversations.get({ conversationId });
+  expect(await readers()).toEqual(['conversation.read execute-key', 'conversation.read account-key']);
+});
+
 const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
 
 async function plantCalls(tenantId, days, count, state = 'done') {
