@@ -17,6 +17,7 @@ const SHORT_DOCUMENT = 8000;
 const ABOUT_SIGN_IN = /auth(?!ors?\b)|\btokens?\b|log-?in|api[-_ ]?keys?|signature|signing|base url|אימות/i;
 const SIGN_IN_PATH = /\/(?:oauth2?|auth\w{0,10}(?<!authors?)|login|access[-_]?token|token)(?:\/|$)/i;
 const MAX_SIGN_IN_PARTS = 6;
+const STAND_IN_SERVER = 'https://server.example';
 
 export interface Document {
   text: string;
@@ -50,23 +51,19 @@ export function listSections(documents: Document[]): string[] {
   });
 }
 
-function describeImport(description: Description, operations: ApiOperation[]): string {
-  const convert = (baseUrl?: string): string => {
-    const ids = operations.map(({ id }) => id);
-    const { artifact, skipped } = convertDescription(description, {
-      extensionKey: 'preview',
-      operations: ids,
-      baseUrl,
-    });
+function describeImport(description: Description, operations: ApiOperation[], baseUrl?: string): string {
+  try {
+    const options = { extensionKey: 'preview', operations: operations.map(({ id }) => id), baseUrl };
+    const { artifact, skipped } = convertDescription(description, options);
     const { network, setupSchema, tokenExchanges, oauth, resources } = artifact;
     const inputs = resources.map(({ key, inputSchema }) => stringifyJson({ operation: key, inputSchema }));
     return [stringifyJson({ network, setupSchema, tokenExchanges, oauth, skipped }), ...inputs].join('\n');
-  };
-  try {
-    return convert();
   } catch (error) {
     if (!(error instanceof TenonError)) throw error;
-    return error.message;
+    if (baseUrl) return error.message;
+    // A file that names no server still has inputs and credentials to plan with.
+    const preview = describeImport(description, operations, STAND_IN_SERVER);
+    return `${error.message}\nWith the made-up baseUrl ${STAND_IN_SERVER}:\n${preview}`;
   }
 }
 

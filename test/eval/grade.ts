@@ -5,14 +5,14 @@ import { stringifyJson, TenonError, type ExecutionResult, type Tenon } from '../
 import { hostsOf, matches } from './apis.ts';
 import type { Received, Task } from './task.ts';
 
-/** Fills in the setup form as the task's user would. Optional fields stay empty. */
+/** Fills in the setup form as the task's user would. An optional field stays empty unless the task names it. */
 function valuesFor({ setup }: Draft, task: Task) {
   const values = { secrets: {}, config: {} };
-  for (const { key, label, type } of setup.schema.filter(({ required }) => required)) {
+  for (const { key, label, type, required } of setup.schema) {
     const found = Object.entries(task.setup ?? {}).find(([pattern]) =>
       new RegExp(pattern, 'i').test(`${key} ${label}`),
     );
-    if (found) values[type === 'secret' ? 'secrets' : 'config'][key] = found[1];
+    if (found && (required || found[0] !== '.')) values[type === 'secret' ? 'secrets' : 'config'][key] = found[1];
   }
   return values;
 }

@@ -85,3 +85,14 @@ test('sections lose nothing, and a comment in code is no heading', () => {
   expect(sections.map(({ title }) => title)).toEqual(['One', 'Two', 'Two']);
   expect(sections.map((section) => section.text).join('')).toBe(text);
 });
+
+test('a description that names no server still shows its inputs', () => {
+  const get = { operationId: 'getA', parameters: [{ name: 'since', in: 'query', schema: { type: 'string' } }] };
+  const [{ imported }] = readSections({ documents: [{ text: JSON.stringify({ openapi: '3.0.0', paths: { '/a': { get } } }) }] });
+  expect(imported).toMatch(/baseUrl[^]*"operation":"getA".*since/);
+});
+
+test('a Markdown page that quotes a description is prose', () => {
+  const text = '# Ships\nNote: see below.\n```yaml\nopenapi: 3.0.0\n```';
+  expect(readSections({ documents: [{ text }] })).toEqual([{ text }]);
+});
