@@ -3,7 +3,6 @@ import { Router, type CookieOptions } from 'express';
 import {
   finishAuthorization,
   readConnectPage,
-  redirectUri,
   startAuthorization,
 } from '../activities/gateway/authorization.ts';
 import type { Services } from '../activities/services.ts';
@@ -17,7 +16,7 @@ const cookieName = (state: string): string => `tenon_oauth_${state}`;
 
 /** What the connect page calls with its link's token, and where providers send the browser back to. */
 export function oauthRoutes(services: Services): Router {
-  const callback = new URL(redirectUri(services));
+  const callback = new URL(`${services.settings.TENON_PUBLIC_URL}/oauth/callback`);
   const cookie: CookieOptions = {
     httpOnly: true,
     sameSite: 'lax',
@@ -35,10 +34,10 @@ export function oauthRoutes(services: Services): Router {
     sendJson(response.cookie(cookieName(state), ticket, { ...cookie, maxAge: SIGN_IN_MS }), { url });
   });
 
-  router.get('/oauth/callback', async (request, response) => {
+  router.get('/oauth/callback/:provider', async (request, response) => {
     const { state = '', code, error } = Object.fromEntries(new URL(request.url, callback).searchParams);
     const ticket = parseCookie(request.headers.cookie ?? '')[cookieName(state)];
-    const failure = await finishAuthorization(services, { state, ticket, code, error });
+    const failure = await finishAuthorization(services, { ...request.params, state, ticket, code, error });
     if (failure !== 'other_browser') response.clearCookie(cookieName(state), cookie);
     response.set({ 'cache-control': 'no-store', 'referrer-policy': 'no-referrer' });
     response.redirect(

@@ -128,7 +128,10 @@ async function renderNow(
   const finished = new AbortController();
   const signal = AbortSignal.any([outer, finished.signal, AbortSignal.timeout(RENDER_MS)]);
   let browser: Browser | undefined;
-  signal.addEventListener('abort', () => void browser?.close().catch(() => {}));
+  let closing: Promise<void> | undefined;
+  // Only the first call of `close` waits for the process to end.
+  const close = (): Promise<void> | undefined => (closing ??= browser?.close().catch(() => {}));
+  signal.addEventListener('abort', close);
   try {
     signal.throwIfAborted();
     browser = await launch(services);
@@ -140,7 +143,7 @@ async function renderNow(
     throw failed(signal.aborted ? 'it did not finish loading in time' : 'the browser could not show it');
   } finally {
     finished.abort();
-    await browser?.close();
+    await close();
   }
 }
 

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { sha256 } from '../../infra/ids.ts';
+import type { OAuthFlow } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { connectFailures, type ConnectFailure, type ConnectPage } from '../../sdk/contracts/connect-page.ts';
 import { valueAt } from '../../sdk/contracts/pointer.ts';
 import { audit } from '../accounts/audit.ts';
 import { findInvitation, type Invitation } from './connect-links.ts';
-import { egressFor } from './destination.ts';
+import { egressFor, splitUrl } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
 import { saveGrant, sealGrant, TESTER } from './grant-store.ts';
 import { postGrant, readTokens, type IssuedTokens } from './oauth-client.ts';
@@ -19,6 +20,8 @@ export interface Authorization {
 }
 
 export interface Callback {
+  /** The last part of the redirect URI that the browser came back to. */
+  provider: string;
   state: string;
   ticket?: string;
   code?: string;
@@ -30,8 +33,16 @@ interface Ticket {
   verifier: string;
 }
 
-export function redirectUri({ settings }: GatewayServices): string {
-  return `${settings.TENON_PUBLIC_URL}/oauth/callback`;
+/** A customer's own label is left out, so that one registration serves every tenant. */
+function providerOf({ tokenUrl }: OAuthFlow): string {
+  return splitUrl(tokenUrl)
+    .origin.replace('https://', '')
+    .replace(/\{.*\}/, '_');
+}
+
+/** Each provider has its own, so that a code from one is never redeemed at another (RFC 9700, section 4.4.2). */
+export function redirectUri({ settings }: Pick<GatewayServices, 'settings'>, flow: OAuthFlow): string {
+  return `${settings.TENON_PUBLIC_URL}/oauth/callback/${providerOf(flow)}`;
 }
 
 async function requireInvitation(services: GatewayServices, token: string): Promise<Invitation> {
@@ -71,7 +82,7 @@ export async function startAuthorization(services: GatewayServices, token: strin
     ...flow.authorizationParameters,
     response_type: 'code',
     client_id: slot.client.id,
-    redirect_uri: redirectUri(services),
+    redirect_uri: redirectUri(services, flow),
     state,
     code_challenge: sha256(verifier),
     code_challenge_method: 'S256',
@@ -99,7 +110,7 @@ async function redeem(
   const parameters = {
     grant_type: 'authorization_code',
     code,
-    redirect_uri: redirectUri(services),
+    redirect_uri: redirectUri(services, invitation.flow),
     code_verifier: verifier,
   };
   let refusal: unknown;
@@ -156,7 +167,7 @@ function accept(
 /** Handles the provider's redirect. Answers with the reason if no grant came of it. */
 export async function finishAuthorization(
   services: GatewayServices,
-  { state, ticket, code, error }: Callback,
+  { provider, state, ticket, code, error }: Callback,
 ): Promise<ConnectFailure | undefined> {
   const opened = await services.vault
     .open(ticket ?? '', { owner: state, field: 'authorization' })
@@ -165,6 +176,7 @@ export async function finishAuthorization(
   const { linkId, verifier }: Ticket = JSON.parse(opened);
   const invitation = await findInvitation(services, linkId);
   if (!invitation) return 'expired';
+  if (provider !== providerOf(invitation.flow)) return 'other_provider';
   if (!code) return toConnectFailure(error);
   const tokens = await redeem(services, invitation, code, verifier);
   if (typeof tokens === 'string') return tokens;

@@ -2,18 +2,20 @@ import { sql } from 'kysely';
 import type { Platform } from '../../infra/platform.ts';
 import { deliver, enqueue } from '../../infra/temporal/outbox.ts';
 import type { Sweep } from '../../infra/temporal/sweeper.ts';
+import type { OAuthFlow } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { ensureTenant } from '../accounts/tenants.ts';
 import { mintToken, spendToken } from '../accounts/tokens.ts';
+import { redirectUri } from '../gateway/authorization.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
 import { saveConnection } from './connections.ts';
 import { configuredDraft, saveDraftSetup } from './drafts.ts';
 import { findDraft, type Target } from './find.ts';
 import { setupConnectLinks } from './oauth.ts';
-import { statusOf } from './setup-state.ts';
+import { ownFields, statusOf } from './setup-state.ts';
 import { findSetupTarget } from './setup-target.ts';
 import { merged } from './setup-values.ts';
 
@@ -78,7 +80,7 @@ function explainStale(error: unknown): never {
 }
 
 export async function readSetupPage(
-  { db }: Platform,
+  { db, settings }: Platform,
   caller: Caller,
   input: Input<'setup-page/read'>,
 ): Promise<Output<'setup-page/read'>> {
@@ -89,7 +91,11 @@ export async function readSetupPage(
     .select('expiresAt')
     .where('id', '=', caller.id)
     .executeTakeFirstOrThrow();
+  const isAsked = ({ clientId }: OAuthFlow): boolean =>
+    ownFields(configured).some(({ key }) => key === clientId);
+  const redirectUris = artifact.oauth?.filter(isAsked).map((flow) => redirectUri({ settings }, flow));
   return {
+    redirectUris: [...new Set(redirectUris)],
     metadata: artifact.metadata,
     resources: artifact.resources.map(({ key, name, readOnly = false }) => ({ key, name, readOnly })),
     setup: statusOf({ ...configured, setup: { ...setup, config: merged(setup.config, input.config) } }),

@@ -102,7 +102,6 @@ async function run(
 ): Promise<CallToolResult> {
   const { caller, tenantId, userId, delegatedToken } = audience;
   const meta = parseInput(callMeta, params._meta ?? {});
-  await services.limiter.countRun(caller, tenantId);
   const result = await runPublished(services, {
     accountId: caller.accountId,
     tenantId,

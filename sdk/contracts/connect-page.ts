@@ -16,6 +16,7 @@ export const connectFailures = {
   invalid_client: "The provider did not accept this tool's client id or secret. Check them in setup.",
   invalid_scope: 'The provider does not know a scope that this tool asks for.',
   other_browser: 'Finish in the same browser in which you opened the link.',
+  other_provider: 'The answer came from another service than the one that this link is for.',
   expired: 'The link has been used or has expired. Ask for a new one.',
   provider: 'The provider did not complete the sign-in. Open your link again to retry.',
 } as const;

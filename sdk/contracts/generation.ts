@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { errorCode } from './execution.ts';
 import { timestamp } from './values.ts';
 
-export const documentFormat = z.enum(['openapi', 'html', 'text', 'pdf']);
+const documentFormat = z.enum(['openapi', 'html', 'text', 'pdf']);
 
 /** One document that a link led to, or the link's failure. */
 export const documentationSource = z.object({
@@ -18,10 +18,10 @@ export const documentationSource = z.object({
   error: z.object({ code: errorCode, message: z.string() }).optional(),
 });
 
-export const generationStage = z.enum(['documentation', 'selection', 'plan', 'code', 'validation', 'review']);
+const generationStage = z.enum(['documentation', 'selection', 'plan', 'code', 'validation', 'review']);
 
 /** The start of a stage. `repair` marks its second attempt. */
-export const generationProgress = z.object({
+const generationProgress = z.object({
   stage: generationStage,
   repair: z.boolean(),
   startedAt: timestamp,

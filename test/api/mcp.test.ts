@@ -1,5 +1,5 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startTenon, type TestTenon } from '../support/stack.ts';
 import {
   API_HOST,
@@ -124,6 +124,15 @@ test('a write with an idempotency key is sent once, and one at another version n
     content: [{ text: expect.stringContaining('VERSION_CONFLICT') }],
   });
   expect(upstream.requests).toHaveLength(before + 1);
+});
+
+test('a call counts once against the rate limit', async () => {
+  const client = await connect();
+  using counted = vi.spyOn(tenon.services.limiter, 'countRun');
+  expect((await client.callTool({ name: 'sum', arguments: { a: 1 } })).structuredContent).toEqual({
+    total: 1,
+  });
+  expect(counted).toHaveBeenCalledOnce();
 });
 
 test('the address narrows what is listed and what can be called', async () => {

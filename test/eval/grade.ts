@@ -12,7 +12,8 @@ function valuesFor({ setup }: Draft, task: Task) {
     const found = Object.entries(task.setup ?? {}).find(([pattern]) =>
       new RegExp(pattern, 'i').test(`${key} ${label}`),
     );
-    if (found && (required || found[0] !== '.')) values[type === 'secret' ? 'secrets' : 'config'][key] = found[1];
+    if (found && (required || found[0] !== '.'))
+      values[type === 'secret' ? 'secrets' : 'config'][key] = found[1];
   }
   return values;
 }

@@ -7,13 +7,13 @@ export const IDENTITY = 'id.example.test';
 export const CLIENT_SECRET = 'client+secret&with:odd/chars';
 
 /** A real OpenID provider on loopback. It requires PKCE, rotates refresh tokens, and revokes a grant if one is reused. */
-export async function startIdentityProvider(redirectUri: string) {
+export async function startIdentityProvider(tenonUrl: string) {
   const provider = new Provider(`https://${IDENTITY}`, {
     clients: ['post', 'basic'].map((method) => ({
       client_id: `client-${method}`,
       client_secret: CLIENT_SECRET,
       token_endpoint_auth_method: `client_secret_${method}`,
-      redirect_uris: [redirectUri],
+      redirect_uris: [`${tenonUrl}/oauth/callback/${IDENTITY}`],
       grant_types: ['authorization_code', 'refresh_token', 'client_credentials'],
     })),
     features: { clientCredentials: { enabled: true }, devInteractions: { enabled: false } },

@@ -10,7 +10,7 @@ import { startUpstream } from './upstream.ts';
 /** A token endpoint whose replies each test writes, for what the real provider never does. */
 export const SCRIPTED = 'login.example.test';
 const port = await getPort({ host: '127.0.0.1' });
-export const identity = await startIdentityProvider(`http://127.0.0.1:${port}/oauth/callback`);
+export const identity = await startIdentityProvider(`http://127.0.0.1:${port}`);
 export const login = await startUpstream([SCRIPTED]);
 export const api = await startUpstream([API]);
 const routes = [identity.routes, login.routes, api.routes].join(',');
@@ -114,7 +114,7 @@ export async function authorize({ url }) {
   if (!started.ok) throw new Error((await started.json()).error.message);
   let callback = (await started.json()).url;
   while (!callback.startsWith(tenon.url)) callback = await follow(callback);
-  return { callback, finish: async () => new URL(await follow(callback)).hash };
+  return { callback, finish: async (address = callback) => new URL(await follow(address)).hash };
 }
 
 export const connect = async (link) => (await authorize(await link)).finish();

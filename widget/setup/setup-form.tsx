@@ -98,7 +98,7 @@ export interface SetupFormProps {
 }
 
 export function SetupForm({ connection, page, onSaved, onSpent }: SetupFormProps): VNode {
-  const { metadata, resources, setup, expiresAt } = page;
+  const { metadata, resources, setup, redirectUris, expiresAt } = page;
   const [entries, setEntries] = useState<Entries>({});
   const { config, secrets } = toValues(setup, entries);
   // A host may take a label from a field, and the person approves the host as it will be.
@@ -139,10 +139,10 @@ export function SetupForm({ connection, page, onSaved, onSpent }: SetupFormProps
             {metadata.description ?? `${formatCount(resources.length, 'tool')} will use what you enter here.`}
           </p>
         </div>
-        {permissions.oauth.length > 0 && fields.length > 0 && (
+        {redirectUris.length > 0 && (
           <div class="stack tight">
             <p class="small">When you register the OAuth app, give this as its redirect URI:</p>
-            <CodeBlock text={`${location.origin}/oauth/callback`} />
+            <CodeBlock text={redirectUris.join('\n')} />
           </div>
         )}
         {fields.length > 0 && (

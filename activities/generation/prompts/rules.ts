@@ -21,7 +21,7 @@ export const accessRules = `# Hosts and credentials
   asked for, or else production. For a customer's own subdomain write \`{subdomain}.example.com\`, and add a required string field with that key.
 - \`setupSchema\` has a field for everything that the person must supply once: each documented credential, and settings such as an
   account id. Keys, passwords and client ids are of type "secret", with the \`hosts\` that they go to and a \`usage\`: "request" if code
-  sends it, "exchange" if only a token request does, "signing" for an HMAC or SigV4 key. Let its description say where to find it.
+  sends it, "exchange" if only a token request does, "signing" for an HMAC key and for both SigV4 keys. Let its description say where to find it.
 - A key that is sent as it is needs its field and nothing more. So does HTTP Basic, with a field for each part that is secret.
 - If credentials are traded for a token by a POST (OAuth client credentials, a login call, a stored refresh token), declare that in
   \`tokenExchanges\` with the documented URL, encoding, fixed fields, scopes and \`tokenPath\`. Bind every credential that it needs, in

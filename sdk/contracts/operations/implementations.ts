@@ -79,6 +79,8 @@ export const implementationOperations = {
       metadata,
       resources: z.array(z.object({ key: z.string(), name: z.string(), readOnly: z.boolean() })),
       setup: setupStatus,
+      /** To register with each OAuth client that this setup asks for. */
+      redirectUris: z.array(z.string()),
       expiresAt: timestamp,
     }),
   },

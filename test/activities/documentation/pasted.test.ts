@@ -87,8 +87,13 @@ test('sections lose nothing, and a comment in code is no heading', () => {
 });
 
 test('a description that names no server still shows its inputs', () => {
-  const get = { operationId: 'getA', parameters: [{ name: 'since', in: 'query', schema: { type: 'string' } }] };
-  const [{ imported }] = readSections({ documents: [{ text: JSON.stringify({ openapi: '3.0.0', paths: { '/a': { get } } }) }] });
+  const get = {
+    operationId: 'getA',
+    parameters: [{ name: 'since', in: 'query', schema: { type: 'string' } }],
+  };
+  const [{ imported }] = readSections({
+    documents: [{ text: JSON.stringify({ openapi: '3.0.0', paths: { '/a': { get } } }) }],
+  });
   expect(imported).toMatch(/baseUrl[^]*"operation":"getA".*since/);
 });
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { redirectUri } from '../../../activities/gateway/authorization.ts';
 import { launchBrowser } from '../../support/browser.ts';
 import { tablesHolding } from '../../support/database-text.ts';
 import { IDENTITY } from '../../support/identity-provider.ts';
@@ -74,6 +75,22 @@ describe('connecting', () => {
     const late = await linkFor(tool);
     await expire('connectLinks', tool);
     await expect(connect(late)).rejects.toThrow('expired');
+  });
+
+  test("setup shows a provider's own redirect URI, and a code that comes back to another's is not redeemed", async () => {
+    const tool = await createDraft(tenon.owner, oauthTool());
+    const setup = await tool.tools.authoring.setupLink(tool.target);
+    const { body } = await tenon.post('setup-page/read', {}, setup.url.split('#')[1]);
+    expect(body.redirectUris).toEqual([`${tenon.url}/oauth/callback/${IDENTITY}`]);
+    const [flow] = tool.draft.artifact.oauth;
+    expect(redirectUri(tenon.services, { ...flow, tokenUrl: 'https://{shop}.example.test/token' })).toBe(
+      `${tenon.url}/oauth/callback/_.example.test`,
+    );
+
+    const { callback, finish } = await authorize(await linkFor(tool));
+    const before = identity.tokenRequests;
+    expect(await finish(callback.replace(IDENTITY, 'other.example.test'))).toBe('#failed=other_provider');
+    expect([identity.tokenRequests, await statusOf(tool)]).toEqual([before, 'missing']);
   });
 
   test('a wrong client secret is named as such', async () => {

@@ -1,11 +1,13 @@
 import getPort from 'get-port';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { deleteExpiredAccess } from '../../../activities/gateway/cleanup.ts';
+import { findGrant, leaseGrant } from '../../../activities/gateway/grant-store.ts';
 import { findRunnable } from '../../../activities/implementations/run.ts';
 import { startProcess } from '../../../infra/cli/process.ts';
 import { tablesHolding } from '../../support/database-text.ts';
 import { API, openRun } from '../../support/gateway.ts';
 import { CLIENT_SECRET, IDENTITY } from '../../support/identity-provider.ts';
+import { spawnTenon } from '../../support/stack.ts';
 import { publishTool, testAndPublish } from '../../support/tools.ts';
 import {
   SCRIPTED,
@@ -229,6 +231,30 @@ describe('refreshing', () => {
     expect((await waiting).error.code).toBe('CANCELLED');
     reply.resolve({ access_token: 'scripted-second', refresh_token: 'second', expires_in: 3600 });
     expect([await outcome(tool), refreshTokensSent()]).toEqual(['second', ['first']]);
+  });
+
+  test('a process that dies in a refresh holds the grant until its lease ends, and loses nothing', async () => {
+    const tool = await scriptedTool({ refresh_token: 'first', expires_in: 3600 });
+    const doomed = await spawnTenon('api', { ...tenon.environment, TENON_PORT: undefined });
+    onTestFinished(async () => void (await doomed.kill()));
+    login.answer = () => undefined;
+    await expire('oauthGrants', tool);
+    const lost = doomed.post('run', tool.target).catch(() => 'lost');
+    await vi.waitUntil(() => refreshTokensSent().length > 0, { timeout: 20_000 });
+    await doomed.kill();
+    expect(await lost).toBe('lost');
+
+    login.answer = () => ({ access_token: 'scripted-second', refresh_token: 'second', expires_in: 3600 });
+    const [{ id }] = await rowsOf('oauthGrants', tool);
+    expect(await leaseGrant(db, await findGrant(tenon.services, id))).toBe(false);
+    const waiting = outcome(tool);
+    await db
+      .updateTable('oauthGrants')
+      .set({ leaseUntil: new Date(0) })
+      .where('id', '=', id)
+      .execute();
+    expect([await waiting, await statusOf(tool)]).toEqual(['second', 'connected']);
+    expect(refreshTokensSent()).toEqual(['first', 'first']);
   });
 
   test('a refused token that cannot be refreshed shows as "reconnect" until it works again', async () => {

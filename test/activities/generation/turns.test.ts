@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import {
   exampleCode,
   exampleDocumentation,
@@ -8,6 +8,7 @@ import {
 import { json } from '../../support/generation.ts';
 import { historyText } from '../../support/histories.ts';
 import { artifactOf } from '../../support/tools.ts';
+import { faultIn, faultyAnswers, quoting } from './faulty-answers.ts';
 import { planWith, secrets, startGeneration } from './harness.ts';
 
 const { model, api, tenon, tools, script, open, stages, sentTo, generate, setUp, stop } =
@@ -15,9 +16,6 @@ const { model, api, tenon, tools, script, open, stages, sentTo, generate, setUp,
 afterAll(stop);
 
 const { example, testing } = examplePlan.operations[0];
-const quoting = (quote, index = 0) => planWith({}, { evidence: [{ source: 'documentation', index, quote }] });
-const faultIn = (part) =>
-  json({ faults: [{ in: part, tool: 'get_balance', message: 'It sums the wrong field.' }] });
 const answerInvoices = (invoices) =>
   (api.answer = ({ url }) =>
     url.pathname === '/token' ? { access_token: 'harbor-token' } : { data: invoices, next: null });
@@ -65,92 +63,15 @@ test('a sentence and documentation become a tool that is tested, published and r
   });
 });
 
-describe('an answer that fails its checks saves no draft', () => {
-  const twoPlans = ['plan', 'plan'];
-  const twoCodes = ['plan', 'code', 'code'];
-  const wrongExample = { example: { ...example, output: { dueCents: -1, complete: true } } };
-  test.each([
-    [
-      'CLARIFICATION_REQUIRED',
-      'How is the token got?',
-      { plan: json({ status: 'clarification', reply: 'How?', questions: ['How is the token got?'] }) },
-      ['plan'],
-    ],
-    [
-      'AUTH_UNSUPPORTED',
-      'Mutual TLS',
-      { plan: json({ status: 'unsupported', reply: 'I cannot.', reason: 'Mutual TLS' }) },
-      ['plan'],
-    ],
-    ['INVALID_ARTIFACT', 'not valid JSON', { plan: 'Sorry.' }, twoPlans],
-    ['INVALID_ARTIFACT', 'permissionsApproved', { plan: planWith({ permissionsApproved: true }) }, twoPlans],
-    [
-      'INVALID_ARTIFACT',
-      'artifact.resources[0].inputSchema',
-      { plan: planWith({}, { inputSchema: { $ref: '#' } }) },
-      twoPlans,
-    ],
-    [
-      'INVALID_ARTIFACT',
-      'get_balance.example.output/dueCents',
-      { plan: planWith({}, wrongExample) },
-      twoPlans,
-    ],
-    ['PLAN_EVIDENCE_INVALID', 'not in documentation 0', { plan: quoting('Pass the page number.') }, twoPlans],
-    [
-      'PLAN_EVIDENCE_INVALID',
-      'names harbor.example',
-      {
-        plan: planWith({
-          network: { allowedHosts: [...examplePlan.network.allowedHosts, 'harbor.example'] },
-        }),
-      },
-      twoPlans,
-    ],
-    ['INVALID_ARTIFACT', 'SyntaxError', { code: 'export default (' }, twoCodes],
-    [
-      'DRY_RUN_FAILED',
-      'expected 1300, got 13',
-      { code: exampleCode.replace('invoice.due_cents', 'invoice.due_cents / 50 - 6.5') },
-      twoCodes,
-    ],
-    ['DRY_RUN_FAILED', 'never sent GET', { code: exampleCode.replace('!next', 'true') }, twoCodes],
-    [
-      'DRY_RUN_FAILED',
-      'HTTP_REQUEST_DENIED',
-      { code: exampleCode.replace('api.harbor', 'other.harbor') },
-      twoCodes,
-    ],
-    ['PLAN_MISMATCH', 'No request carries', { code: exampleCode.replace(/auth: .*/, '') }, twoCodes],
-    ['REVIEW_FAILED', 'wrong field', { review: faultIn('plan') }, ['plan', 'code', 'review']],
-    [
-      'REVIEW_FAILED',
-      'wrong field',
-      { review: faultIn('code') },
-      ['plan', 'code', 'review', 'code', 'review'],
-    ],
-    [
-      'PROVIDER_OUTPUT_TRUNCATED',
-      '12000 tokens',
-      { code: { text: 'export', finish: 'length' } },
-      ['plan', 'code'],
-    ],
-    [
-      'PROVIDER_INVALID_OUTPUT',
-      'review.faults',
-      { review: json({ approved: true }) },
-      ['plan', 'code', 'review'],
-    ],
-  ])('%s: %s', async (code, cause, answers, calls) => {
-    const { state } = await generate(answers);
-    expect(state.validation).toMatchObject({
-      valid: false,
-      code,
-      details: { message: expect.stringContaining(cause) },
-    });
-    expect(state).toMatchObject({ draft: null, messages: [{}, { content: state.validation.message }] });
-    expect(stages()).toEqual(calls);
+test.each(faultyAnswers)('%s (%s) saves no draft', async (code, cause, answers, calls) => {
+  const { state } = await generate(answers);
+  expect(state.validation).toMatchObject({
+    valid: false,
+    code,
+    details: { message: expect.stringContaining(cause) },
   });
+  expect(state).toMatchObject({ draft: null, messages: [{}, { content: state.validation.message }] });
+  expect(stages()).toEqual(calls);
 });
 
 test('a faulty plan and faulty code are each repaired once, and white space in a quote does not count', async () => {

@@ -18,7 +18,7 @@ import { startHost } from './host.ts';
 
 const port = await getPort({ host: '127.0.0.1' });
 const model = await startModelServer();
-const identity = await startIdentityProvider(`http://127.0.0.1:${port}/oauth/callback`);
+const identity = await startIdentityProvider(`http://127.0.0.1:${port}`);
 const api = await startUpstream([
   'login.harbor.example',
   'api.harbor.example',
