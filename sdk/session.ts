@@ -2,6 +2,7 @@ import type { Connection, RequestOptions } from './connection.ts';
 import { requestErrorStatus, type RequestErrorCode } from './contracts/error-codes.ts';
 import { TenonError } from './contracts/error.ts';
 import type { GenerationProgress } from './contracts/generation.ts';
+import { canonicalJson } from './contracts/json.ts';
 import type { SessionState } from './contracts/operations/authoring.ts';
 
 /** Aborting `signal` ends the wait, and the turn goes on. `cancel` stops the turn. */
@@ -78,9 +79,19 @@ export class Session {
     return (this.state = await this.#connection.request('authoring/cancel', { sessionId: this.id }, options));
   }
 
-  /** Saves an artifact as the session's draft. Check `validation.valid` in the result. */
+  /**
+   * Saves an artifact as the session's draft. Check `validation.valid` in the result. It is a conflict if someone
+   * has changed the draft's artifact since `state` was read. Setup and publication are no such change.
+   */
   async submit(artifact: unknown, options?: RequestOptions): Promise<SessionState> {
-    const input = { sessionId: this.id, artifact, expectedRevision: this.state.draft?.revision };
+    const known = this.state.draft;
+    const { draft } = await this.#connection.request('authoring/resume', { sessionId: this.id }, options);
+    const isUnedited = canonicalJson(draft?.artifact) === canonicalJson(known?.artifact);
+    const input = {
+      sessionId: this.id,
+      artifact,
+      expectedRevision: (isUnedited ? draft : known)?.revision ?? 0,
+    };
     return (this.state = {
       ...this.state,
       ...(await this.#connection.request('authoring/submit', input, options)),

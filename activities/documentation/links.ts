@@ -4,6 +4,8 @@ import { withoutCurlCommands } from './curl.ts';
 const MAX_POINTER_LENGTH = 2000;
 const CODE = /```[^]*?(?:```|$)|`[^`\n]*`/g;
 const ADDRESS = /https?:\/\/[^\s<>"'`\u200e\u200f\u202a-\u202e]+/g;
+/** As a browser's address bar shows it. */
+const BARE_ADDRESS = /^(?:[a-z\d-]+\.)+[a-z]{2,}(?:\/\S*)?$/i;
 const AFTER_METHOD = /\b(?:GET|HEAD|POST|PUT|PATCH|DELETE)\s+(?:to\s+)?$/;
 const AFTER_ENDPOINT_LABEL = /\b(?:base(?: url)?|endpoint|host|server|token url)\b(?: is)?:?\s*$/i;
 const AFTER_DOCUMENTATION_WORD =
@@ -37,6 +39,8 @@ function isDocumentationLink(url: string, before: string, isAlone: boolean): boo
  */
 export function findLinks(text: string, kind: 'message' | 'documentation'): string[] {
   if (kind === 'documentation' && text.length > MAX_POINTER_LENGTH) return [];
+  if (kind === 'documentation' && BARE_ADDRESS.test(text.trim()))
+    return findLinks(`https://${text.trim()}`, kind);
   const prose = withoutCurlCommands(text.replace(CODE, ' '));
   const isOnlyLinks = !/\p{L}/u.test(prose.replace(ADDRESS, ''));
   const links = Array.from(prose.matchAll(ADDRESS)).flatMap(({ 0: address, index }) => {

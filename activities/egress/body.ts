@@ -36,9 +36,16 @@ export async function decompress(bytes: Buffer, contentEncoding: string, maxByte
   return body;
 }
 
-/** A reply as text, in the charset that it declares and without a byte-order mark. */
+const MARKS = { 'utf-8': '\xef\xbb\xbf', 'utf-16le': '\xff\xfe', 'utf-16be': '\xfe\xff' };
+
+/** A reply as text. Its byte-order mark outranks its header, and that an XML declaration (RFC 7303). */
 export function responseText({ headers, body }: { headers: Record<string, string>; body: Buffer }): string {
-  const charset = /;\s*charset="?([\w.:-]+)/i.exec(headers['content-type'] ?? '')?.[1];
+  const start = body.toString('latin1', 0, 100);
+  const charset =
+    Object.entries(MARKS).find(([, mark]) => start.startsWith(mark))?.[0] ??
+    /;\s*charset="?([\w.:-]+)/i.exec(headers['content-type'] ?? '')?.[1] ??
+    // A declaration that can be read this way is not in UTF-16, whatever it says.
+    /^<\?xml [^>]*encoding=["'](?!utf-16)([\w.:-]+)/i.exec(start)?.[1];
   try {
     return new TextDecoder(charset).decode(body);
   } catch {

@@ -89,7 +89,7 @@ export function expand(name: string, value: Json, how: ParameterStyle | undefine
   return items.join(style in DELIMITERS ? encode(DELIMITERS[style]!) : ',');
 }
 
-/** Fills each `{name}` of a path. A value stays inside its own segment. */
+/** Fills each `{name}` of a path. A value cannot climb, and only the style `segments` lets it go deeper. */
 export function expandPath(template: string, fields: Fields, styles: Styles | undefined): string {
   return template.replace(/\{([^{}/]+)\}/g, (_match, name: string) => {
     const value = Object.hasOwn(fields, name) ? fields[name]! : null;
@@ -99,6 +99,6 @@ export function expandPath(template: string, fields: Fields, styles: Styles | un
     if (text.split(/%2F|%5C/).some((part) => part === '.' || part === '..')) {
       throw invalidRequest(`The path parameter "${name}" may not be, or have a part that is, "." or "..".`);
     }
-    return text;
+    return styleOf(styles, name)?.style === 'segments' ? text.replaceAll('%2F', '/') : text;
   });
 }

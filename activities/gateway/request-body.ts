@@ -101,13 +101,24 @@ function escapeFor(contentType: string): (secret: string) => string {
   return (secret) => secret.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
+/** Code that states a Content-Type, as it would for `fetch`, has said how its body is written. */
+function impliedEncoding(
+  body: Json | undefined,
+  declaredType = '',
+): NonNullable<HttpRequest['bodyEncoding']> {
+  const type = declaredType.toLowerCase();
+  if (typeof body === 'string' && type) return !isJsonType(type) || /^\s*[[{]/.test(body) ? 'text' : 'json';
+  if (type.startsWith(FORM)) return 'form';
+  return type.startsWith('multipart/form-data') ? 'multipart' : 'json';
+}
+
 /** `declaredType` is the request's own Content-Type header. */
 export function encodeBody(
   request: HttpRequest,
   declaredType: string | undefined,
   filler: Filler,
 ): Body | undefined {
-  const { body, bodyEncoding = 'json', method = 'GET' } = request;
+  const { body, bodyEncoding = impliedEncoding(body, declaredType), method = 'GET' } = request;
   const takesNull = bodyEncoding === 'json' && method !== 'GET' && method !== 'HEAD';
   if (body === undefined || (body === null && !takesNull)) return undefined;
   if (bodyEncoding === 'json') {

@@ -16,6 +16,7 @@ const style = z.strictObject({
       'simple',
       'label',
       'matrix',
+      'segments',
       'form',
       'spaceDelimited',
       'pipeDelimited',

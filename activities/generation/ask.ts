@@ -86,9 +86,11 @@ export function readAnswer<Schema extends z.ZodType>(
   schema: Schema,
   name: string,
 ): { value?: z.output<Schema>; issues: Issue[] } {
+  // A model with no JSON mode may say a few words around its answer.
+  const text = unfence(answer, '{');
   let value: unknown;
   try {
-    value = parseUntrustedJson(unfence(answer, '{'));
+    value = parseUntrustedJson(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
   } catch (error) {
     return { issues: [{ path: name, code: 'invalid_json', message: (error as Error).message }] };
   }

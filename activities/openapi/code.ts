@@ -38,7 +38,7 @@ function requestOf(tool: PlacedTool): Record<string, unknown> {
     url: urlOf(tool),
     ...Object.fromEntries(values),
     body: body && new Code('input.body'),
-    bodyEncoding: body?.encoding === 'json' ? undefined : body?.encoding,
+    bodyEncoding: body?.encoding === 'json' && !body.contentType ? undefined : body?.encoding,
     styles: objectOrNothing([...styles, ['body', objectOrNothing(body?.styles ?? [])]]),
     // All that HEAD answers is in its headers.
     fullResponse: operation.method === 'HEAD' || undefined,

@@ -30,6 +30,7 @@ const MANAGED_HEADERS =
 export function styleOf(node: Node, place: Parameter['in']): ParameterStyle | undefined {
   const [usual] = STYLES[place];
   const style = (STYLES[place].find((name) => name === node.style) ?? usual) as ParameterStyle['style'];
+  if (place === 'path' && isTrue(node.allowReserved)) return { style: 'segments' };
   if (style === 'deepObject') return { style, explode: true };
   const explode = node.explode === undefined ? style === 'form' : isTrue(node.explode);
   return style === usual && explode === (style === 'form') ? undefined : { style, explode };
@@ -76,11 +77,24 @@ interface Route {
   fixedQuery: string;
   /** The name of each query parameter that is written as `name={variable}`, by its variable. */
   queryVariables: Map<string, string>;
+  /** The variables whose value may have slashes. */
+  spanning: Set<string>;
 }
+
+/** How routers write a variable: `{+name}`, `{name+}`, `{*name}`, `{name:pattern}`, `{name=a/*}`. */
+const ROUTER_VARIABLE = /\{[+*]{0,2}([\w.-]+)(?:[+*]|[:=](?:[^{}]|\{[^{}]*\})*)?\}/g;
+const SPANS_SEGMENTS = /^\{[+*]|^\{[\w.-]+(?:[+*]|:\s*(?:\.[+*]|path)|=.*(?:\/|\*\*).*)\}$/;
 
 /** A path should be only that, but files add a query, or a fragment to tell operations apart. */
 export function splitRoute(route: string): Route {
-  const [path = '', query = ''] = route.trim().replace(/#.*/s, '').split('?');
+  const spanning = new Set<string>();
+  const template = route.includes('{')
+    ? route.replace(ROUTER_VARIABLE, (written, name: string) => {
+        if (SPANS_SEGMENTS.test(written)) spanning.add(name);
+        return `{${name}}`;
+      })
+    : route.replace(/(?<=\/):([A-Za-z_]\w*)/g, '{$1}');
+  const [path = '', query = ''] = template.trim().replace(/#.*/s, '').split('?');
   const pairs = query.split('&');
   const templated = pairs
     .map((pair) => /^([^=]+)=\{([^{}]+)\}$/.exec(pair))
@@ -89,6 +103,7 @@ export function splitRoute(route: string): Route {
     path: path.replace(/^\/*/, '/'),
     fixedQuery: pairs.filter((pair) => !pair.includes('{')).join('&'),
     queryVariables: new Map(templated.map(([, name, variable]) => [variable!, name!])),
+    spanning,
   };
 }
 
@@ -98,7 +113,7 @@ export function readParameters(
   { node, path: route, pathItem }: ApiOperation,
   note: (message: string) => void,
 ): { parameters: Parameter[]; managed: Parameter[] } {
-  const { path, queryVariables } = splitRoute(route);
+  const { path, queryVariables, spanning } = splitRoute(route);
   const variables = new Set(Array.from(path.matchAll(/\{([^{}]+)\}/g), (match) => match[1]!));
   const declared = [...listOf(pathItem.parameters), ...listOf(node.parameters)].map((value): Parameter => {
     const parameter = toParameter(description, resolve(description, value));
@@ -108,7 +123,13 @@ export function readParameters(
   });
   const byIdentity = new Map(declared.map((parameter) => [identityOf(parameter), parameter]));
   const inPath = Array.from(variables, (name): Parameter => {
-    return byIdentity.get(`path ${name}`) ?? { name, in: 'path', required: true, schema: { type: 'string' } };
+    const parameter = byIdentity.get(`path ${name}`) ?? {
+      name,
+      in: 'path',
+      required: true,
+      schema: { type: 'string' },
+    };
+    return spanning.has(name) ? { ...parameter, style: { style: 'segments' } } : parameter;
   });
   const managed = declared.filter(({ name, in: place }) => place === 'header' && MANAGED_HEADERS.test(name));
   for (const { name } of managed) note(`The header "${name}" is not an input, because Tenon sets it.`);

@@ -89,6 +89,10 @@ export function parseDocument(text: string): unknown {
   const content = withoutFence(text);
   const start = content.trimStart();
   if (!start) throw new TenonError('INVALID_DESCRIPTION', 'The description is empty.');
+  if (start.startsWith('<')) {
+    const advice = 'Give the JSON or YAML file itself, which the page usually links to.';
+    throw new TenonError('INVALID_DESCRIPTION', `This is a web page, not an OpenAPI description. ${advice}`);
+  }
   if (!start.startsWith('{')) return parseYaml(content);
   try {
     return parseUntrustedJson(start);

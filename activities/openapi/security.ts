@@ -54,6 +54,7 @@ function kindOf(node: Node, options: AuthOptions): SchemeKind | undefined {
   if (textOf(node['x-amazon-apigateway-authtype']).toLowerCase() === 'awssigv4') return 'sigv4';
   if (type === 'apikey')
     return node.name && /^(header|query|cookie)$/i.test(textOf(node.in)) ? 'apiKey' : undefined;
+  if (type === 'http' && scheme === 'token') return 'bearer';
   if (type === 'http') return scheme === 'basic' || scheme === 'bearer' ? scheme : undefined;
   if (type === 'oauth2') return oauthKind(nodeOf(node.flows), options);
   return type === 'openidconnect' ? 'token' : undefined;
@@ -102,7 +103,8 @@ export class Security {
       const entries = Object.entries(nodeOf(requirement)).map(([name, scopes]) => {
         return [this.schemes.get(name) ?? { name, node: {} }, listOf(scopes).map(textOf)] as const;
       });
-      return new Map(entries);
+      // Files exported from Postman name the absence of a scheme.
+      return new Map(entries.filter(([scheme]) => scheme.node.scheme !== 'noauth'));
     });
     return requirements.length > 0 ? requirements : [new Map()];
   }
@@ -170,8 +172,10 @@ export function chooseWays(offers: Requirement[][], preferred?: string): Require
     const signedIn = ways.filter((way) => way.size > 0);
     return signedIn.some(hasPreferred) ? signedIn.filter(hasPreferred) : signedIn;
   });
-  const effort = (way: Requirement): number =>
-    way.keys().reduce((sum, { kind }) => sum + 10 + PREFERENCE.indexOf(kind!), 0);
+  // A cookie is usually a browser's session, which soon ends.
+  const rank = (scheme: Scheme): number =>
+    placeOf(scheme).in === 'cookie' ? PREFERENCE.length : PREFERENCE.indexOf(scheme.kind!);
+  const effort = (way: Requirement): number => way.keys().reduce((sum, scheme) => sum + 10 + rank(scheme), 0);
   const chosen = new Set<Scheme>();
   // An operation that also works unsigned is no reason to make someone register an OAuth client.
   const isWorthAsking = (way: Requirement): boolean =>

@@ -18,6 +18,8 @@ export interface Server {
 /** Stands in for `{field}` while a URL is parsed, since a host cannot have braces. */
 const LABEL = 'tenon-host-label';
 const VARIABLE = /\{([^{}]*)\}/g;
+/** By the specification a relative path, and never meant as one. */
+const BARE_HOST = /^(?:[\w{}-]+\.)+[a-z]{2,}(?=$|\/)/i;
 const ADVICE = 'Pass baseUrl.';
 
 export function isAbsolute(url: string): boolean {
@@ -49,7 +51,7 @@ export function toServer(address: string, base?: Server): Server {
 
 /** A variable that is a whole label and has no list of values is the customer's own, such as a subdomain. */
 function fillVariables({ url, variables }: Node): { address: string; description: string } {
-  const template = textOf(url).trim();
+  const template = textOf(url).trim().replace(BARE_HOST, 'https://$&');
   const hostEnd = /^[^/]*\/\/[^/]*/.exec(template)?.[0].length ?? 0;
   let description: string | undefined;
   const address = template.replace(VARIABLE, (whole, name: string, at: number) => {

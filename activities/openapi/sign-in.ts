@@ -78,7 +78,8 @@ function bearer(use: SchemeUse, context: SignInContext): SignIn {
   const note = isPastedOAuth
     ? `Setup asks for an access token for "${use.scheme.name}"; Tenon runs no flow for it.`
     : undefined;
-  return { fields: [field], binding: { credential: field.key, ...BEARER }, note };
+  const prefix = /^token$/i.test(textOf(use.scheme.node.scheme)) ? 'Token ' : BEARER.prefix;
+  return { fields: [field], binding: { credential: field.key, ...BEARER, prefix }, note };
 }
 
 function apiKey(use: SchemeUse, context: SignInContext): SignIn {

@@ -3,12 +3,13 @@ import type { Json } from './json.ts';
 
 export type HttpMethod = 'GET' | 'HEAD' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-/** How a parameter is written, in OpenAPI's terms. */
+/** How a parameter is written, in OpenAPI's terms. `segments` is a path value that keeps its slashes. */
 export interface ParameterStyle {
   style?:
     | 'simple'
     | 'label'
     | 'matrix'
+    | 'segments'
     | 'form'
     | 'spaceDelimited'
     | 'pipeDelimited'
@@ -41,7 +42,7 @@ export interface HttpRequest {
   /** Styles other than OpenAPI's defaults, by place and name. `body` covers form and multipart fields. */
   styles?: Partial<Record<'path' | 'query' | 'headers' | 'cookies' | 'body', Record<string, ParameterStyle>>>;
   body?: Json;
-  /** `json` if omitted. `text` and `base64` take a string and need a Content-Type header. */
+  /** If omitted, `json`, or what a Content-Type header implies. `text` and `base64` take a string and need a Content-Type header. */
   bodyEncoding?: 'json' | 'form' | 'multipart' | 'text' | 'base64';
   /** `json` if omitted. `auto` goes by the reply's Content-Type: JSON, text, or else base64. */
   responseType?: 'json' | 'text' | 'base64' | 'auto';

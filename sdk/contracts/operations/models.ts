@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { OperationTable } from '../operation.ts';
-import { id, line } from '../values.ts';
+import { id, key, line } from '../values.ts';
 
 /** `openai` is the Responses API, and `openai-chat` is Chat Completions. */
 export const provider = z.enum(['openai', 'openai-chat', 'anthropic']);
@@ -53,7 +53,7 @@ export const modelOperations = {
   'authoring/provider-status': {
     summary: 'Read which models are configured. It calls none of them, and shows no key.',
     role: 'inspect',
-    input: z.strictObject({ tenantId: id.optional() }),
+    input: z.strictObject({ extensionKey: key.optional(), tenantId: id.optional() }),
     output: status,
   },
 } as const satisfies OperationTable;

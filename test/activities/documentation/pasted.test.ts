@@ -101,3 +101,8 @@ test('a Markdown page that quotes a description is prose', () => {
   const text = '# Ships\nNote: see below.\n```yaml\nopenapi: 3.0.0\n```';
   expect(readSections({ documents: [{ text }] })).toEqual([{ text }]);
 });
+
+test('documentation that is only an address is a link, even with no scheme', () => {
+  expect(findLinks(' a.example/v1\n', 'documentation')).toEqual([SITE]);
+  expect(findLinks('Call a.example/v1', 'documentation')).toEqual([]);
+});

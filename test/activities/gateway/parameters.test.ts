@@ -65,3 +65,9 @@ test('a path value stays in its own segment, or is refused', async () => {
   });
   await fc.assert(property, { seed: 6, numRuns: 300 });
 });
+
+test('a path value in the style "segments" keeps its slashes, and still cannot climb', () => {
+  const fill = (name) => expandPath('/v1/{name}:get', { name }, { name: { style: 'segments' } });
+  expect(fill('shelves/a b?')).toBe('/v1/shelves/a%20b%3F:get');
+  expect(() => fill('a/../..')).toThrow('".."');
+});

@@ -29,9 +29,24 @@ describe('replies', () => {
     ['brotli', brotliCompressSync('"é"'), { 'content-encoding': 'br' }],
     ['Latin-1', Buffer.from('"é"', 'latin1'), { 'content-type': 'application/json; charset=ISO-8859-1' }],
     ['UTF-16', Buffer.from('\ufeff"é"', 'utf16le'), { 'content-type': 'application/json;charset="utf-16"' }],
+    ['UTF-16 with only its mark', Buffer.from('\ufeff"é"', 'utf16le').swap16(), {}],
+    [
+      'a mark that contradicts the header',
+      '\ufeff"é"',
+      { 'content-type': 'application/json; charset=latin1' },
+    ],
   ])('%s is read', async (_name, body, headers) => {
     answerWith(body, headers);
     expect(await open().request()).toBe('é');
+  });
+
+  test.each([
+    ['ISO-8859-1', 'latin1'],
+    ['utf-16', 'utf8'],
+  ])('XML that declares %s and is in %s is read', async (declared, actual) => {
+    const xml = `<?xml version="1.0" encoding="${declared}"?><a>é</a>`;
+    answerWith(Buffer.from(xml, actual), { 'content-type': 'application/xml' });
+    expect(await open().request({ responseType: 'text' })).toBe(xml);
   });
 
   test.each([200, 201, 204])('an empty %i with an encoding header is null', async (status) => {

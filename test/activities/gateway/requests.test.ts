@@ -225,3 +225,15 @@ describe('bodies', () => {
     expect([...last().bytes]).toEqual([0, 255]);
   });
 });
+
+test.each([
+  ['application/json', '{"a":1}', undefined, '{"a":1}'],
+  ['application/json', '{"a":1}', 'json', '"{\\"a\\":1}"'],
+  ['application/json', 'word', undefined, '"word"'],
+  ['application/x-www-form-urlencoded', 'a=1', undefined, 'a=1'],
+  ['application/x-www-form-urlencoded', { a: 'b c' }, undefined, 'a=b%20c'],
+  ['application/xml', '<a/>', undefined, '<a/>'],
+])('as %s, the body %j with the encoding %s is sent as %s', async (type, body, bodyEncoding, sent) => {
+  await open().request({ method: 'POST', headers: { 'Content-Type': type }, body, bodyEncoding });
+  expect([last().headers['content-type'], last().body]).toEqual([type, sent]);
+});

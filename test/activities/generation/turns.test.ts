@@ -294,3 +294,10 @@ test('a session keeps its models, and refuses to go on under another provider', 
     coder: 'dearer',
   });
 });
+
+test.each(['Here it is:\n{"faults": []}\nThat is all.', 'Looks {fine}.\n```json\n{"faults": []}\n```'])(
+  'JSON is found in the answer %j',
+  async (review) => {
+    expect((await generate({ review })).state.validation.valid).toBe(true);
+  },
+);

@@ -125,6 +125,21 @@ test('an external session keeps its conversation and draft, and checks the plan'
   });
 });
 
+test("a session's next artifact conflicts with another's edit, and not with setup", async () => {
+  const session = await authoring.create({ tenantId: 'acme', mode: 'external' });
+  const other = await authoring.resume({ tenantId: 'acme', sessionId: session.id });
+  const { implementationId } = await session.submit(artifactOf());
+  await expect(other.submit(artifactOf())).rejects.toMatchObject({ code: 'REVISION_CONFLICT' });
+  await authoring.setup({
+    tenantId: 'acme',
+    implementationId,
+    expectedRevision: 1,
+    approvePermissions: true,
+  });
+  const { draft } = await session.submit(artifactOf({ metadata: { name: 'Renamed' } }));
+  expect(draft).toMatchObject({ revision: 3, metadata: { name: 'Renamed' } });
+});
+
 test('edits, tests and publications that race never publish code that did not pass', async () => {
   const step = fc.oneof(fc.constantFrom('test', 'publish'), fc.constantFrom('edit good', 'edit bad'));
   const version = (body: string) => computationOf(`export default () => { ${body} }`);

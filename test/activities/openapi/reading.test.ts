@@ -39,6 +39,7 @@ describe('a file as people save it gives the same tools', () => {
         .replace('{ name: size', '&size { name: size')
         .replace(/\{ name: least.*/, '{ <<: *size, name: least }'),
     ],
+    ['a server with no scheme', clean.replace('https://', '')],
     ['a trailing slash', clean.replace('/v1', '/v1/')],
     [
       'an upper-case host with its port',
@@ -63,7 +64,8 @@ describe('a refusal names its cause', () => {
   );
   test.each([
     ['an empty file', '', 'INVALID_DESCRIPTION', /empty/],
-    ['a web page', '<html><body>Sign in</body></html>', 'INVALID_DESCRIPTION', /no "openapi" or "swagger"/],
+    ['a web page', '<html><body>Sign in</body></html>', 'INVALID_DESCRIPTION', /web page/],
+    ['other data', '{"info": {}, "item": []}', 'INVALID_DESCRIPTION', /no "openapi" or "swagger"/],
     ['another version', 'swagger: "1.2"', 'INVALID_DESCRIPTION', /version 1\.2/],
     ['broken JSON', '{"openapi": "3.0.0",\n"paths": {', 'INVALID_DESCRIPTION', /line \d/],
     [
@@ -252,4 +254,33 @@ describe('servers', () => {
   ])('%j asks for baseUrl', (servers) => {
     expect(() => urlsOf(servers)).toThrow('Pass baseUrl');
   });
+});
+
+test.each([
+  ['/a/:id/b', '/a/{id}/b', undefined],
+  ['/a/{id:[0-9]{2}?}', '/a/{id}', undefined],
+  ['/a/{id}/:cancel', '/a/{id}/:cancel', undefined],
+  ['/a/{id=*}', '/a/{id}', undefined],
+  ['/a/{+id}:cancel', '/a/{id}:cancel', 'segments'],
+  ['/a/{id+}', '/a/{id}', 'segments'],
+  ['/a/{id=shelves/*}', '/a/{id}', 'segments'],
+  ['/a/{id:.+}', '/a/{id}', 'segments'],
+])('the route %s is %s, in the style %s', (route, path, style) => {
+  const parameters = [{ name: 'id', in: 'path', schema: { type: 'string', maxLength: 9 } }];
+  const { artifact, tools, notes } = convert(describeApi({ [route]: { delete: { parameters } } }));
+  expect(artifact.code).toContain(`url: 'https://${HOST}/v1${path}'`);
+  expect(artifact.resources[0].inputSchema.properties).toEqual({ id: { type: 'string', maxLength: 9 } });
+  expect([tools[0].inputs[0].style?.style, notes]).toEqual([style, []]);
+});
+
+test.each([
+  [undefined, 'string', 'form'],
+  [['application/json'], 'string', 'form'],
+  [undefined, 'file', 'multipart'],
+  [['multipart/form-data'], 'string', 'multipart'],
+])('in Swagger that consumes %j, a form with a %s is sent as %s', (consumes, type, encoding) => {
+  const parameters = { field: { name: 'a', in: 'formData', type } };
+  const paths = { '/a': { post: { parameters: [{ $ref: '#/parameters/field' }] } } };
+  const { tools } = convert(JSON.stringify({ swagger: '2.0', host: HOST, consumes, parameters, paths }));
+  expect(tools[0].body.encoding).toBe(encoding);
 });

@@ -10,6 +10,8 @@ const securitySchemes = {
   key: { type: 'apiKey', in: 'header', name: 'X-Key' },
   bearer: { type: 'http', scheme: 'Bearer' },
   basic: { type: 'http', scheme: 'basic' },
+  cookie: { type: 'apiKey', in: 'cookie', name: 'sessionid' },
+  token: { type: 'http', scheme: 'token' },
   digest: { type: 'http', scheme: 'digest' },
   implicit: { type: 'oauth2', flows: { implicit: { authorizationUrl: code.authorizationUrl } } },
   oauth: {
@@ -37,6 +39,7 @@ test.each([
     { auth: { scheme: 'basic' } },
     ['basic_username', 'basic_password?'],
   ],
+  ['a key rather than a session cookie', [[{ cookie: [] }, { key: [] }]], {}, ['key']],
   ['the one way that serves every operation', [[{ bearer: [] }, { key: [] }], [{ key: [] }]], {}, ['key']],
   ['both schemes of one way', [[{ key: [], bearer: [] }]], {}, ['key', 'bearer']],
   ['nothing for an open operation', [[]], {}, []],
@@ -124,4 +127,16 @@ test('a field that repeats the bearer token is not an input, and another token i
     Object.keys((inputSchema.properties!.body ?? inputSchema).properties!),
   );
   expect(names).toEqual([[], ['text'], ['token', 'text']]);
+});
+
+test('the HTTP scheme "token" keeps its own word', () => {
+  expect(secured([[{ token: [] }]]).artifact.implementationPlan.connectionTest.credentials).toEqual([
+    { credential: 'token', in: 'header', name: 'Authorization', prefix: 'Token ' },
+  ]);
+});
+
+test('the HTTP scheme "noauth" asks for nothing', () => {
+  const components = { securitySchemes: { none: { type: 'http', scheme: 'noauth' } } };
+  const paths = { '/a': { get: { security: [{ none: [] }] } } };
+  expect(fieldsOf(convert(describeApi(paths, { components })))).toEqual([]);
 });
