@@ -19,6 +19,7 @@ import { TenantPage, TenantsPage } from './pages/tenants.tsx';
 import { BuilderPage } from './pages/tools/builder.tsx';
 import { ToolPage } from './pages/tools/tool.tsx';
 import { ToolsPage } from './pages/tools/list.tsx';
+import { WebhooksPage } from './pages/webhooks/webhooks.tsx';
 import type { PageProps } from './parts/page.tsx';
 
 /** The first pattern that fits the address wins. */
@@ -44,6 +45,7 @@ const pages: Record<string, (props: PageProps) => VNode> = {
   '/unknown': UnknownCallsPage,
   '/audit': AuditPage,
   '/keys': KeysPage,
+  '/webhooks/:tab?': WebhooksPage,
   '/settings/:tab?': SettingsPage,
 };
 

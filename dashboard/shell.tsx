@@ -16,6 +16,7 @@ import {
   Search,
   Settings,
   UserRound,
+  Webhook,
   Wrench,
   type LucideIcon,
 } from 'lucide-preact';
@@ -61,6 +62,7 @@ const sections: Record<string, Destination[]> = {
   ],
   Account: [
     ['Keys', '/keys', KeyRound],
+    ['Webhooks', '/webhooks', Webhook],
     ['Settings', '/settings', Settings],
   ],
 };

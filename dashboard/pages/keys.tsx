@@ -1,16 +1,16 @@
 import { KeyRound, Plus } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { Button } from '../../widget/ui/button.tsx';
-import { CodeBlock, Time } from '../../widget/ui/data.tsx';
+import { Time } from '../../widget/ui/data.tsx';
 import { DialogButton, FormButton } from '../../widget/ui/dialog.tsx';
 import { Form, SelectField, Submit, TextField } from '../../widget/ui/form.tsx';
 import { Empty } from '../../widget/ui/states.tsx';
-import { Badge, Notice } from '../../widget/ui/surfaces.tsx';
+import { Badge } from '../../widget/ui/surfaces.tsx';
 import { useSession } from '../api.ts';
 import { TenantLink, useFilters } from '../parts/links.tsx';
 import { List, SearchFilter, TenantField, TenantFilter, usePage } from '../parts/list.tsx';
 import { Page } from '../parts/page.tsx';
+import { ShownOnce } from '../parts/shown-once.tsx';
 
 const roleNames = { account: 'Account', manage: 'Manage', execute: 'Execute' };
 const roleNotes = {
@@ -47,15 +47,9 @@ function IssueKey({
   }
   if (token) {
     return (
-      <>
-        <Notice tone="warn">Copy the key now. Tenon keeps only its hash, and cannot show it again.</Notice>
-        <CodeBlock text={token} />
-        <div class="row end">
-          <Button variant="primary" onClick={onClose}>
-            Done
-          </Button>
-        </div>
-      </>
+      <ShownOnce secret={token} onClose={onClose}>
+        Copy the key now. Tenon keeps only its hash, and cannot show it again.
+      </ShownOnce>
     );
   }
   return (

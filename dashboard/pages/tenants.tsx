@@ -17,6 +17,7 @@ import { PeriodFilter, UsageCharts, useDays } from '../parts/usage.tsx';
 import { AuditList } from './audit.tsx';
 import { ConversationList } from './conversations.tsx';
 import { KeyList } from './keys.tsx';
+import { TenantData } from './tenant-data.tsx';
 import { ToolList } from './tools/list.tsx';
 
 type Tenant = Output<'reports/tenants'>['items'][number];
@@ -110,22 +111,6 @@ function TenantUsage({ tenantId, domain, authId, implementations, published, cre
   );
 }
 
-function DeleteTenant({ tenantId }: { tenantId: string }): VNode {
-  const { call } = useSession();
-  const { route } = useLocation();
-  async function remove({ confirmation }: Record<string, string>): Promise<void> {
-    if (confirmation?.trim() !== tenantId.trim()) throw new Error(`Type ${tenantId} to delete this tenant.`);
-    await call('tenants/delete', { tenantId });
-    route('/tenants');
-  }
-  return (
-    <FormButton variant="danger" text="Delete" title="Delete this tenant?" onSubmit={remove}>
-      <p>Its tools, secrets, keys, conversations and history go with it. This cannot be undone.</p>
-      <TextField label={`Type ${tenantId} to confirm`} name="confirmation" autocomplete="off" required />
-    </FormButton>
-  );
-}
-
 export function TenantPage({ id: tenantId, tab }: PageProps): VNode {
   const { can } = useSession();
   const query = useOperation('reports/tenants', { tenantId });
@@ -139,14 +124,7 @@ export function TenantPage({ id: tenantId, tab }: PageProps): VNode {
         <Page
           title={tenant.name ?? tenantId}
           parent={['Tenants', '/tenants']}
-          actions={
-            can('account') && (
-              <>
-                <SaveTenant tenant={tenant} onSaved={query.reload} />
-                <DeleteTenant tenantId={tenantId} />
-              </>
-            )
-          }
+          actions={can('account') && <SaveTenant tenant={tenant} onSaved={query.reload} />}
         >
           <Tabs
             base={pathTo('tenants', tenantId)}
@@ -158,6 +136,7 @@ export function TenantPage({ id: tenantId, tab }: PageProps): VNode {
               Calls: <CallList tenantId={tenantId} />,
               Keys: <KeyList tenantId={tenantId} />,
               'Audit log': <AuditList tenantId={tenantId} />,
+              Data: can('account') && <TenantData tenantId={tenantId} />,
             }}
           />
         </Page>

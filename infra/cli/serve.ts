@@ -40,4 +40,5 @@ export async function serve(roles: ProcessRole[]): Promise<void> {
   await announce(tenon, roles);
   const failure = await Promise.race([stop, tenon.failed, ...(local ? [local.failed] : [])]);
   if (failure) throw failure;
+  tenon.services.log.info('stopping, once the work in flight has ended');
 }
