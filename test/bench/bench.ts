@@ -11,6 +11,8 @@ import { startApi } from './api.ts';
 
 type Factory<Value> = (bench: Bench) => Promise<Value>;
 
+export type Call = Parameters<Bench['call']>;
+
 /** What rows share. Each part is made when a row first needs it, so that one row can run alone. */
 export class Bench implements AsyncDisposable {
   readonly resources = new AsyncDisposableStack();

@@ -28,6 +28,7 @@ export interface Figures {
   count: number;
   medianMs: number;
   p99Ms: number;
+  slowestMs: number;
   perSecond?: number;
   /** For one call. */
   cpuMs?: number;
@@ -37,7 +38,7 @@ export interface Figures {
 export function summarise(times: number[]): Figures {
   const sorted = times.toSorted((first, second) => first - second);
   const at = (share: number) => sorted[Math.ceil(share * sorted.length) - 1];
-  return { count: times.length, medianMs: at(0.5), p99Ms: at(0.99) };
+  return { count: times.length, medianMs: at(0.5), p99Ms: at(0.99), slowestMs: at(1) };
 }
 
 class Stopwatch {

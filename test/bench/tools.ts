@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { Request, Tenon } from '../../sdk/index.ts';
 import { API_HOST, API_KEY, describeApi } from './api.ts';
-import { tenon, type Bench } from './bench.ts';
+import { tenon, type Bench, type Call } from './bench.ts';
 
 export const EXTENSION = 'bench';
 const capabilities = { multipleTools: true, externalHttp: true, secrets: true, dynamicConfig: true };
 
 /** The owner's handle on an extension with the usual limits, except that it takes whole APIs. */
-export async function extension(bench: Bench) {
-  const { owner } = await bench.get(tenon);
+export async function extension(bench: Bench, stack = tenon) {
+  const { owner } = await bench.get(stack);
   await owner.define({ key: EXTENSION, capabilities, constraints: { maxResources: 500 } });
   return owner.use(EXTENSION);
 }
@@ -57,15 +57,20 @@ export async function importQuotes(tools: Tools, options: ImportOptions) {
 }
 
 /** Publishes a tenant's draft. `run` then calls it over REST with that tenant's execution key. */
-export async function publish(bench: Bench, drafted: Drafted) {
-  const { url, owner, pid } = await bench.get(tenon);
-  await testAndPublish(await bench.get(extension), drafted);
+export async function publish(bench: Bench, drafted: Drafted, stack = tenon) {
+  const { url, owner, pid } = await bench.get(stack);
+  await testAndPublish(owner.use(EXTENSION), drafted);
   const { target } = drafted;
   const { token } = await owner.issueKey({ tenantId: target.tenantId, role: 'execute' });
   const headers = { authorization: `Bearer ${token}` };
-  const run = (resource: string, input: object, fields?: object) =>
-    bench.call(url, '/api/run', headers, JSON.stringify({ ...target, resource, input, ...fields }));
-  return { pid, target, token, run };
+  const requestOf = (resource: string, input: object, fields?: object): Call => [
+    url,
+    '/api/run',
+    headers,
+    JSON.stringify({ ...target, resource, input, ...fields }),
+  ];
+  const run = (...call: Parameters<typeof requestOf>) => bench.call(...requestOf(...call));
+  return { pid, target, token, requestOf, run };
 }
 
 /** The whole API, imported and published for the tenant `acme`. */

@@ -8,7 +8,7 @@ import type { Database } from '../../infra/database/database.ts';
 export async function fillLedger(
   db: Database,
   accountId: string,
-  size: { tenants: number; calls: number; days: number },
+  size: { tenants: number; calls: number; days: number; subjectId?: string },
 ) {
   const tenantOf = sql`'tenant-' || lpad((n % ${size.tenants})::text, 5, '0')`;
   await sql`
@@ -17,7 +17,7 @@ export async function fillLedger(
   await sql`
     insert into calls (id, account_id, tenant_id, mode, subject_id, tool, version, state, error_code, duration_ms, started_at)
     select 'call_' || lpad(to_hex((extract(epoch from moment) * 1000)::bigint), 12, '0') || left(md5(${accountId} || n), 20),
-      ${accountId}, ${tenantOf}, 'run', 'imp_filled', 'lookup', 1, 'done',
+      ${accountId}, ${tenantOf}, 'run', ${size.subjectId ?? 'imp_filled'}, 'lookup', 1, 'done',
       case when n % 10 = 0 then 'HTTP_ERROR' end, n % 1000 + 1, moment
     from generate_series(1, ${size.calls}::int) n,
       lateral (select now() - interval '1 hour' - make_interval(days => ${size.days}) * (1 - n::float8 / ${size.calls})) at (moment)`.execute(

@@ -9,15 +9,15 @@ import { EXTENSION, extension } from '../tools.ts';
 
 const folder = process.env.TENON_BENCH_SPECS;
 export const specs = folder ? readdirSync(folder).filter((name) => /\.(?:json|ya?ml)$/.test(name)) : [];
-const COMPARED = 'stripe.yaml';
+export const COMPARED = 'stripe.yaml';
 
 /** The file with a title that no import has had. */
-function unseen(name: string) {
+export function unseen(name: string) {
   const text = readFileSync(join(folder!, name), 'utf8');
   return text.replace(/\btitle"?: *["']?/, (start) => `${start}${crypto.randomUUID()} `);
 }
 
-export async function importing(bench: Bench, name: string) {
+async function importing(bench: Bench, name: string) {
   const { url, ownerKey, pid } = await bench.get(tenon);
   const { authoring } = await bench.get(extension);
   const { operations, needsBaseUrl } = await authoring.inspect({ document: unseen(name) });

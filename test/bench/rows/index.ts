@@ -1,11 +1,21 @@
 import type { Row } from '../table.ts';
+import { documentationRows } from './documentation.ts';
 import { comparedImportRows, importRows } from './imports.ts';
+import { neighbourRows } from './neighbours.ts';
+import { reportRows } from './reports.ts';
 import { runRows } from './runs.ts';
+import { startRows } from './start.ts';
+import { toolRows } from './tools.ts';
 
-/** In the order in which they run. Those with a target come first. */
+/** In the order in which they run. Those with a target come first, and those that fill the database last. */
 export const rows: Row[] = [
+  ...startRows,
   ...runRows,
   ...comparedImportRows,
 
+  ...toolRows,
   ...importRows,
+  ...documentationRows,
+  ...neighbourRows,
+  ...reportRows,
 ];
