@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Database } from '../../infra/database/database.ts';
+import { sharedRead } from '../../infra/database/rounds.ts';
 import { newId, newToken, sha256 } from '../../infra/ids.ts';
 import type { Platform } from '../../infra/platform.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
@@ -45,16 +46,14 @@ export function requireActive(account: { active: boolean }): void {
   if (!account.active) throw new TenonError('PRODUCT_INACTIVE', "This account's product is not active.");
 }
 
-const FIND_CALLER = `
+const findCaller = sharedRead<Omit<Caller, 'scope'> & { scope: string; active: boolean }>(`
   select t.id, t.kind, t.account_id as "accountId", t.tenant_id as "tenantId", t.scope, a.active
   from tokens t join accounts a on a.id = t.account_id
-  where t.hash = $1 and t.revoked_at is null and (t.expires_at is null or t.expires_at > now())`;
+  where t.hash = $1 and t.revoked_at is null and (t.expires_at is null or t.expires_at > now())`);
 
 /** Asks the database every time, so that a revocation holds at once in every process. */
 export async function verifyToken({ prepared }: Platform, token: string): Promise<Caller> {
-  const [row] = await prepared<Omit<Caller, 'scope'> & { scope: string; active: boolean }>(FIND_CALLER, [
-    sha256(token),
-  ]);
+  const [row] = await findCaller(prepared, [sha256(token)]);
   if (!row) throw new TenonError('UNAUTHORIZED', 'This key or token is unknown, revoked or expired.');
   const { active, scope, ...caller } = row;
   requireActive({ active });

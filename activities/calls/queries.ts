@@ -1,4 +1,5 @@
 import type { Prepared } from '../../infra/database/database.ts';
+import { inRounds } from '../../infra/database/rounds.ts';
 import type { Call, EndedCall, Ending } from './call.ts';
 import type { CallState } from './tables.ts';
 
@@ -107,25 +108,31 @@ export async function finish(prepared: Prepared, call: Call, lease: Lease, endin
   return rows.length > 0;
 }
 
-const INSERT_READ = `
+const INSERT_READS = `
   insert into calls (${IDENTITY}, error_code, result, duration_ms, state)
-  select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, 'done'
+  select r->>0, r->>1, r->>2, r->>3, r->>4, r->>5, r->>6, (r->>7)::int, r->>8, (r->>9)::timestamptz,
+    r->>10, r->>11, (r->>12)::real, 'done'
+  from jsonb_array_elements($1) r
   where $3::text is null or exists (select from tenants where account_id = $2 and id = $3)
   on conflict do nothing`;
 
-/** Nobody can ask again for a read that has no key, so its input and output are not kept. */
+const insertReads = inRounds((prepared, rows: unknown[][]) => {
+  const [, accountId, tenantId] = rows[0]!;
+  return prepared(INSERT_READS, [JSON.stringify(rows), accountId, tenantId]);
+});
+
+/**
+ * Nobody can ask again for a read that has no key, so its input and output are not kept.
+ * A tenant's reads that end at about the same time share one commit, which each waits for.
+ */
 export async function insertRead(
   prepared: Prepared,
   call: Call,
   lease: Lease,
-  ending: Ending,
+  { errorCode, result, durationMs }: Ending,
 ): Promise<void> {
-  await prepared(INSERT_READ, [
-    ...identityOf(call, lease),
-    ending.errorCode,
-    ending.result,
-    ending.durationMs,
-  ]);
+  const row = [...identityOf(call, lease), errorCode, result, durationMs];
+  await insertReads(prepared, JSON.stringify([call.accountId, call.tenantId]), row);
 }
 
 /** Ends a call that has no result. If it sent nothing, its key is free again. */

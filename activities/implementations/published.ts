@@ -1,5 +1,6 @@
 import type { SelectQueryBuilder } from 'kysely';
 import type { Database, Tables } from '../../infra/database/database.ts';
+import { sharedRead } from '../../infra/database/rounds.ts';
 import type { Platform } from '../../infra/platform.ts';
 import type { Artifact } from '../../sdk/contracts/artifact.ts';
 import { loadArtifact } from './artifacts.ts';
@@ -66,7 +67,7 @@ export async function configure(db: Database, row: Version, tenantId: string | n
     : { ...owner, setup: parseSetup(row.setup) };
 }
 
-async function toPublished(db: Database, row: PublishedRow): Promise<Published> {
+async function toPublished(db: Database, row: Omit<Published, 'artifact'>): Promise<Published> {
   const { id, tenantId, extensionKey, version, artifactId } = row;
   return { id, tenantId, extensionKey, version, artifactId, artifact: await loadArtifact(db, artifactId) };
 }
@@ -79,26 +80,27 @@ export interface PublishedFilter {
   implementationIds?: string[];
 }
 
+const usable = (owner: string): string => `
+  select i.id, i.account_id as "accountId", i.tenant_id as "tenantId", i.extension_key as "extensionKey",
+    v.version, v.artifact_id as "artifactId", v.setup, c.setup as "connectionSetup"
+  from implementations i
+  join versions v on v.implementation_id = i.id and v.version = i.version
+  left join connections c on c.implementation_id = i.id and c.tenant_id = $2
+  where i.account_id = $1 and ${owner} and not i.disabled and (not $3 or i.extension_key = any($4) or i.id = any($5))`;
+
+const readUsable = sharedRead<Version & Omit<Published, 'artifact'>>(
+  `${usable('i.tenant_id = $2')} union all ${usable('i.tenant_id is null')} order by id`,
+);
+
 /** What a tenant can run now: its own, and the shared ones that it has connected or need not connect. */
 export async function findPublished(
-  { db }: Pick<Platform, 'db'>,
+  { db, prepared }: Pick<Platform, 'db' | 'prepared'>,
   filter: PublishedFilter,
 ): Promise<Published[]> {
   const { accountId, tenantId, extensionKeys, implementationIds } = filter;
   const isFiltered = !!(extensionKeys ?? implementationIds);
   if (isFiltered && !extensionKeys?.length && !implementationIds?.length) return [];
-  const rows = await selectPublished(db, accountId, tenantId)
-    .where('i.disabled', '=', false)
-    .where((is) => is('i.tenantId', '=', tenantId).or('i.tenantId', 'is', null))
-    .$if(isFiltered, (query) =>
-      query.where((is) =>
-        is.or([
-          ...(extensionKeys?.length ? [is('i.extensionKey', 'in', extensionKeys)] : []),
-          ...(implementationIds?.length ? [is('i.id', 'in', implementationIds)] : []),
-        ]),
-      ),
-    )
-    .execute();
+  const rows = await readUsable(prepared, [accountId, tenantId, isFiltered, extensionKeys ?? [], implementationIds ?? []]);
   const found = rows.map(async (row) => {
     const isUsable =
       row.tenantId !== null || tenantId === null || statusOf(await configure(db, row, tenantId)).ready;

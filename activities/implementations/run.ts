@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { sharedRead } from '../../infra/database/rounds.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { ExecutionResult } from '../../sdk/contracts/execution.ts';
 import type { Constraints } from '../../sdk/contracts/extension.ts';
@@ -38,7 +39,7 @@ type RunnableRow = Omit<PublishedRow, 'version' | 'releases' | 'connectionRevisi
   isNewTenant: boolean;
 };
 
-const FIND_RUNNABLE = `
+const readRunnable = sharedRead<RunnableRow>(`
   select i.id, i.account_id as "accountId", i.tenant_id as "tenantId", i.extension_key as "extensionKey",
     i.disabled, i.version, v.artifact_id as "artifactId", v.setup, c.setup as "connectionSetup", e.constraints,
     i.tenant_id is null and not exists (select from tenants where account_id = $2 and id = $3) as "isNewTenant"
@@ -46,7 +47,7 @@ const FIND_RUNNABLE = `
   join extensions e on e.account_id = i.account_id and e.key = i.extension_key
   left join versions v on v.implementation_id = i.id and v.version = i.version
   left join connections c on c.implementation_id = i.id and c.tenant_id = $3
-  where i.id = $1 and i.account_id = $2 and (i.tenant_id = $3 or i.tenant_id is null and i.version is not null)`;
+  where i.id = $1 and i.account_id = $2 and (i.tenant_id = $3 or i.tenant_id is null and i.version is not null)`);
 
 // An entry is used only while the row that it was made from is unchanged, so it is never stale.
 const connections = new LRUCache<string, { row: RunnableRow; connection: Connection }>({
@@ -80,7 +81,7 @@ type RunTarget = Pick<RunRequest, 'accountId' | 'tenantId' | 'extensionKey' | 'i
 /** The current version with this tenant's values. It asks the database every time, once. */
 export async function findRunnable(services: ExecutorServices, target: RunTarget): Promise<Runnable> {
   const { accountId, tenantId, extensionKey, implementationId } = target;
-  const [row] = await services.prepared<RunnableRow>(FIND_RUNNABLE, [implementationId, accountId, tenantId]);
+  const [row] = await readRunnable(services.prepared, [implementationId, accountId, tenantId]);
   if (!row || (extensionKey && extensionKey !== row.extensionKey)) throw notFound();
   const { version, disabled, artifactId } = row;
   if (version === null)
