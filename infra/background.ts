@@ -7,19 +7,42 @@ const DEADLINE_SECONDS = 30;
 const MEMORY_MIB = 1024;
 const IDLE_MS = 60_000;
 
-let pool: Promise<Piscina<Job, Outcome>> | undefined;
+type Pool = () => Promise<Piscina<Job, Outcome>>;
 
-async function startPool(): Promise<Piscina<Job, Outcome>> {
-  const { Piscina } = await import('piscina');
-  return new Piscina({
+/** It has threads only while there is work, and for a minute after. */
+function poolOf(options: ConstructorParameters<typeof Piscina>[0]): Pool {
+  const usual = {
     filename: moduleBeside(import.meta.url, 'background-thread'),
     minThreads: 0,
     maxThreads: Math.min(Math.max(availableParallelism(), 2), 4),
-    maxQueue: 64,
     idleTimeout: IDLE_MS,
-    // Parsing makes many short-lived objects, and the default nursery would copy them over and over.
-    resourceLimits: { maxOldGenerationSizeMb: MEMORY_MIB, maxYoungGenerationSizeMb: 192 },
-  });
+  };
+  let pool: ReturnType<Pool> | undefined;
+  return () => (pool ??= import('piscina').then(({ Piscina }) => new Piscina({ ...usual, ...options })));
+}
+
+const forDocuments = poolOf({
+  maxQueue: 64,
+  // Parsing makes many short-lived objects, and the default nursery would copy them over and over.
+  resourceLimits: { maxOldGenerationSizeMb: MEMORY_MIB, maxYoungGenerationSizeMb: 192 },
+});
+
+// A run must not wait behind an import, or be refused after its write.
+const forRuns = poolOf({});
+
+type Task = (input: never) => unknown;
+type OnThread<Work extends Task> = (
+  input: Parameters<Work>[0],
+  signal?: AbortSignal,
+) => Promise<Awaited<ReturnType<Work>>>;
+
+function onThread<Work extends Task>(pool: Pool, module: string, name: string): OnThread<Work> {
+  return async (input, signal): Promise<Awaited<ReturnType<Work>>> => {
+    const outcome = await (await pool()).run({ module, name, input }, { signal });
+    if ('value' in outcome) return outcome.value as Awaited<ReturnType<Work>>;
+    const { code, message, issues } = outcome.refusal;
+    throw new TenonError(code, message, { issues });
+  };
 }
 
 function toRefusal(error: Error & { code?: string }): Error {
@@ -43,20 +66,20 @@ function toRefusal(error: Error & { code?: string }): Error {
  * Makes a function run on another thread, so that heavy parsing holds up no request. `module` is the URL of
  * a module that exports `name`; the argument and the result are copied, and a `TenonError` stays one.
  */
-export function inBackground<Task extends (input: never) => unknown>(
+export function inBackground<Work extends Task>(
   module: string,
   name: string,
-): (input: Parameters<Task>[0]) => Promise<Awaited<ReturnType<Task>>> {
-  return async (input): Promise<Awaited<ReturnType<Task>>> => {
-    const threads = await (pool ??= startPool());
-    const signal = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
-    const outcome = await threads.run({ module, name, input }, { signal }).catch((error: Error) => {
+): (input: Parameters<Work>[0]) => Promise<Awaited<ReturnType<Work>>> {
+  const run = onThread<Work>(forDocuments, module, name);
+  return (input) =>
+    run(input, AbortSignal.timeout(DEADLINE_SECONDS * 1000)).catch((error: Error) => {
       throw toRefusal(error);
     });
-    if ('value' in outcome) return outcome.value as Awaited<ReturnType<Task>>;
-    const { code, message, issues } = outcome.refusal;
-    throw new TenonError(code, message, { issues });
-  };
+}
+
+/** The same for the large values of a tool's run, whose own limits bound the work. */
+export function besideRun<Work extends Task>(module: string, name: string): OnThread<Work> {
+  return onThread<Work>(forRuns, module, name);
 }
 
 /** The URL of a module beside another, with the extension that it has in a checkout or in the built package. */

@@ -72,9 +72,9 @@ async function judge(attempt: Attempt, { resource, constraints }: ExecutionReque
   if (ending.type !== 'returned') return { ok: false, error: explainEnding(ending, constraints, attempt) };
   if (Buffer.byteLength(ending.json) > limits.outputBytes) return { ok: false, error: outputTooLarge };
 
-  // A large output is checked on another thread while this one redacts it.
+  // A large output is checked and redacted at the same time.
   const checking = checkValue(resource.outputSchema, ending.json);
-  const redacting = Promise.try(() => session.redactJson(ending.json));
+  const redacting = session.redactJson(ending.json);
   // Redaction fails only for output that nests too deep, which the check reports.
   redacting.catch(() => {});
   const issues = (await checking).map((issue) => ({ ...issue, path: session.redactText(issue.path) }));

@@ -1,28 +1,15 @@
-import { availableParallelism } from 'node:os';
-import type { Piscina } from 'piscina';
-import { moduleBeside } from '../../infra/background.ts';
+import { besideRun, moduleBeside } from '../../infra/background.ts';
 import type { Issue } from '../../sdk/contracts/error.ts';
 import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
-import findIssues, { type ValueCheck } from './value-issues.ts';
+import { findIssues } from './value-issues.ts';
 
 /** Up to these sizes a check takes about a millisecond, and so does compiling its schema. */
 const SMALL_VALUE = 32_768;
 const SMALL_SCHEMA = 8192;
 
 const schemaTexts = new WeakMap<object, string>();
-let threads: Promise<Piscina<ValueCheck, Issue[]>> | undefined;
-
-/** Not the threads that read documents: a run must not wait behind an import, or be refused after its write. */
-async function startThreads(): Promise<Piscina<ValueCheck, Issue[]>> {
-  const { Piscina } = await import('piscina');
-  return new Piscina({
-    filename: moduleBeside(import.meta.url, 'value-issues'),
-    minThreads: 0,
-    maxThreads: Math.min(4, availableParallelism()),
-    idleTimeout: 60_000,
-  });
-}
+const findOnThread = besideRun<typeof findIssues>(moduleBeside(import.meta.url, 'value-issues'), 'findIssues');
 
 /** Imported tools describe their usual reply beside `{}`, which no value needs parsing to fit. */
 function fitsAnything({ anyOf, title: _title, description: _description, ...rest }: JsonSchema): boolean {
@@ -36,5 +23,5 @@ export async function checkValue(schema: JsonSchema, json: string): Promise<Issu
   if (!schemaJson) schemaTexts.set(schema, (schemaJson = stringifyJson(schema)));
   const check = { schemaJson, json };
   if (json.length <= SMALL_VALUE && schemaJson.length <= SMALL_SCHEMA) return findIssues(check);
-  return (await (threads ??= startThreads())).run(check);
+  return findOnThread(check);
 }

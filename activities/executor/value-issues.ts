@@ -4,7 +4,7 @@ import type { Issue } from '../../sdk/contracts/error.ts';
 import { nestsTooDeep, parseJson } from '../../sdk/contracts/json.ts';
 import { limits } from '../../sdk/contracts/limits.ts';
 
-export interface ValueCheck {
+interface ValueCheck {
   schemaJson: string;
   json: string;
 }
@@ -19,7 +19,7 @@ const schemas = new LRUCache<string, object>({
 
 const LONGEST_PATH = 1000;
 
-export default function findIssues({ schemaJson, json }: ValueCheck): Issue[] {
+export function findIssues({ schemaJson, json }: ValueCheck): Issue[] {
   if (nestsTooDeep(json)) {
     return [{ path: '', code: 'depth', message: `may nest at most ${limits.jsonDepth} levels deep` }];
   }

@@ -19,11 +19,24 @@ interface NameVerdict {
   isCredential: boolean;
 }
 
+/** All that a redactor has been told, in a form that can be copied to another thread. */
+export type Knowledge = Record<'credentials' | 'derived', string[]>;
+
 /** Removes the secrets that one run knows, and common credential fields. Clean text is searched, never copied. */
 export class Redactor {
   readonly #credentials = new SecretSet();
   readonly #derived = new SecretSet();
   readonly #verdicts = new Map<string, NameVerdict>();
+
+  get knowledge(): Knowledge {
+    return { credentials: this.#credentials.values, derived: this.#derived.values };
+  }
+
+  learn({ credentials, derived }: Knowledge): this {
+    for (const secret of credentials) this.track(secret);
+    for (const secret of derived) this.trackDerived(secret);
+    return this;
+  }
 
   track(secret: string): void {
     this.#credentials.add(secret);
@@ -40,14 +53,19 @@ export class Redactor {
     return this.secretsIn(text).replace(FIELD_IN_TEXT, `$1$2${REDACTED}`);
   }
 
-  /** Takes and gives valid JSON text. Throws `LIMIT_EXCEEDED` if what needs redacting nests too deep. */
-  json(json: string): string {
-    const isSuspect =
+  /** Several times quicker than redacting, and never wrong when it says no. */
+  mayChange(json: string): boolean {
+    return (
       this.#credentials.mayBeIn(json) ||
       this.#derived.mayBeIn(json) ||
       FIELD_IN_JSON.test(json) ||
-      ESCAPED_LETTER.test(json);
-    return isSuspect ? stringifyJson(this.value(parseUntrustedJson(json))) : json;
+      ESCAPED_LETTER.test(json)
+    );
+  }
+
+  /** Takes and gives valid JSON text. Throws `LIMIT_EXCEEDED` if what needs redacting nests too deep. */
+  json(json: string): string {
+    return this.mayChange(json) ? stringifyJson(this.value(parseUntrustedJson(json))) : json;
   }
 
   /** Changes objects in place, since the caller has only just parsed them. */

@@ -115,13 +115,14 @@ function unreadable(
   });
 }
 
+export interface Reading {
+  response: EgressResponse;
+  request: HttpRequest;
+  checksJson: boolean;
+}
+
 /** What tool code gets for a reply, as redacted JSON text. Throws a `GatewayFailure` unless it is a readable 2xx. */
-export function readReply(
-  response: EgressResponse,
-  request: HttpRequest,
-  redactor: Redactor,
-  checksJson = true,
-): string {
+export function readReply({ response, request, checksJson }: Reading, redactor: Redactor): string {
   if (!isSuccess(response.status)) throw statusFailure(describe(response, request, redactor));
   let body: string;
   try {

@@ -13,6 +13,10 @@ export class SecretSet {
   #forms: string[] | undefined;
   #holdsDigits = false;
 
+  get values(): string[] {
+    return [...this.#secrets];
+  }
+
   add(secret: string): void {
     if (!secret || this.#secrets.has(secret)) return;
     this.#secrets.add(secret);

@@ -79,7 +79,7 @@ export interface GatewaySession {
   /** For messages, stacks and log lines. */
   redactText(text: string): string;
   /** For the run's output. Takes and gives valid JSON text. */
-  redactJson(json: string): string;
+  redactJson(json: string): Promise<string>;
   /** The five latest failed requests, oldest first. */
   readonly failures: HttpFailure[];
   readonly httpCalls: number;

@@ -10,7 +10,7 @@ import { maskUrl, toHttpFailure, toPreview } from './diagnostics.ts';
 import { GatewayFailure, invalidRequest, toFailure } from './failure.ts';
 import { Filler } from './filler.ts';
 import { grantToken } from './grants.ts';
-import { readReply } from './reply.ts';
+import { readAnyReply, redactAnyJson } from './large-values.ts';
 import { parseRequest } from './request-schema.ts';
 import type {
   Connection,
@@ -81,8 +81,8 @@ class Session implements GatewaySession {
     return this.#context.credentials.redactor.text(text);
   }
 
-  redactJson(json: string): string {
-    return this.#context.credentials.redactor.json(json);
+  redactJson(json: string): Promise<string> {
+    return redactAnyJson(json, this.#context.credentials.redactor);
   }
 
   close(): void {
@@ -98,10 +98,11 @@ class Session implements GatewaySession {
       const request = parseRequest(requestJson);
       attempt.request = { method: request.method ?? 'GET', url: request.url };
       const response = await this.#perform(request, attempt);
-      const read = (checksJson: boolean): string =>
-        readReply(response, request, this.#context.credentials.redactor, checksJson);
+      const { redactor } = this.#context.credentials;
+      const read = (checksJson: boolean): Promise<string> =>
+        readAnyReply({ response, request, checksJson }, redactor, this.#stop.signal);
       if (!this.#options.callerParses || response.body.length < LARGE_REPLY_BYTES) return read(true);
-      refuse = () => this.#answer(async () => read(true), attempt);
+      refuse = () => this.#answer(() => read(true), attempt);
       return read(false);
     });
     return reply.ok && refuse ? { ...reply, refuse } : reply;

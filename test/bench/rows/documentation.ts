@@ -37,7 +37,7 @@ function readingLink(name: string, type: string, format: string, write: () => st
         send: () => session.prompt('A tool that reads a report.'),
         check() {
           assert.deepEqual(session.state.sources.map((source) => source.format), [format]);
-          assert.deepEqual(session.state.validation?.questions, ['Which?']);
+          assert.match(session.state.messages.at(-1)!.content, /Which\?/);
         },
       });
       return measure({ tenon: timed }, { count: 3 });
