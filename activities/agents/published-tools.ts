@@ -1,4 +1,4 @@
-import { JsonText, stringifyJson } from '../../sdk/contracts/json.ts';
+import { JsonText } from '../../sdk/contracts/json.ts';
 import { createUserConnectLink } from '../implementations/oauth.ts';
 import {
   findAnyPublished,
@@ -64,8 +64,8 @@ export async function runResource(services: AgentServices, request: CallRequest)
     sideEffectFree: call.sideEffectFree,
     signal: context.signal,
   });
-  const result = saved.parse();
-  if (result.ok) return { ok: true, output: new JsonText(stringifyJson(result.output)) };
+  const result = saved.verdict;
+  if (result.ok) return result;
   const { error } = result;
   const flow = error.details?.connection;
   if (flow?.per !== 'user' || !turn.userHash) return { ok: false, error };

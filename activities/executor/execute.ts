@@ -7,14 +7,12 @@ import { openSession } from '../gateway/session.ts';
 import type { Sandbox, StartRun } from '../sandbox/sandbox.ts';
 import { runAttempt, type Attempt } from './attempt.ts';
 import { explainEnding, explainUnknownWrite, outputTooLarge } from './explain.ts';
-import type { ExecutionRequest, Outcome } from './types.ts';
+import type { ExecutionRequest, Outcome, Verdict } from './types.ts';
 import { checkValue } from './value-check.ts';
 
 export interface ExecutorServices extends GatewayServices {
   sandbox: Sandbox;
 }
-
-type Verdict = { ok: true; output: JsonText } | { ok: false; error: ExecutionError };
 
 /**
  * Runs one resource's code. Whatever the code or the API does is an `Outcome`. It throws `RATE_LIMITED` or

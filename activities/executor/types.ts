@@ -13,8 +13,10 @@ export interface ExecutionRequest extends RunContext {
   constraints: Constraints;
 }
 
+export type Verdict = { ok: true; output: JsonText } | { ok: false; error: ExecutionError };
+
 /** How a run ended. Everything in it is already redacted. */
-export type Outcome = ({ ok: true; output: JsonText } | { ok: false; error: ExecutionError }) & {
+export type Outcome = Verdict & {
   httpCalls: number;
   logs: LogLine[];
   /** The write that `previewWrites` held back. The run is then `ok`, with a null output. */

@@ -9,7 +9,10 @@ const SMALL_VALUE = 32_768;
 const SMALL_SCHEMA = 8192;
 
 const schemaTexts = new WeakMap<object, string>();
-const findOnThread = besideRun<typeof findIssues>(moduleBeside(import.meta.url, 'value-issues'), 'findIssues');
+const findOnThread = besideRun<typeof findIssues>(
+  moduleBeside(import.meta.url, 'value-issues'),
+  'findIssues',
+);
 
 /** Imported tools describe their usual reply beside `{}`, which no value needs parsing to fit. */
 function fitsAnything({ anyOf, title: _title, description: _description, ...rest }: JsonSchema): boolean {

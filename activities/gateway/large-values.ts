@@ -12,11 +12,16 @@ const readOnThread = besideRun<typeof readLargeReply>(jobs, 'readLargeReply');
 const redactOnThread = besideRun<typeof redactLargeJson>(jobs, 'redactLargeJson');
 
 /** `readReply`, on another thread if the reply is large. Rejects with the signal's reason once that aborts. */
-export async function readAnyReply(reading: Reading, redactor: Redactor, signal: AbortSignal): Promise<string> {
+export async function readAnyReply(
+  reading: Reading,
+  redactor: Redactor,
+  signal: AbortSignal,
+): Promise<string> {
   if (reading.response.body.length <= LARGE_BYTES) return readReply(reading, redactor);
-  const { knowledge, read } = await readOnThread({ ...reading, knowledge: redactor.knowledge }, signal).finally(() =>
-    signal.throwIfAborted(),
-  );
+  const { knowledge, read } = await readOnThread(
+    { ...reading, knowledge: redactor.knowledge },
+    signal,
+  ).finally(() => signal.throwIfAborted());
   redactor.learn(knowledge);
   if (typeof read === 'string') return read;
   throw new GatewayFailure(read.code, read.message, read.fields);

@@ -100,7 +100,13 @@ export async function findPublished(
   const { accountId, tenantId, extensionKeys, implementationIds } = filter;
   const isFiltered = !!(extensionKeys ?? implementationIds);
   if (isFiltered && !extensionKeys?.length && !implementationIds?.length) return [];
-  const rows = await readUsable(prepared, [accountId, tenantId, isFiltered, extensionKeys ?? [], implementationIds ?? []]);
+  const rows = await readUsable(prepared, [
+    accountId,
+    tenantId,
+    isFiltered,
+    extensionKeys ?? [],
+    implementationIds ?? [],
+  ]);
   const found = rows.map(async (row) => {
     const isUsable =
       row.tenantId !== null || tenantId === null || statusOf(await configure(db, row, tenantId)).ready;

@@ -1,7 +1,7 @@
 import type { ExecutionError, ExecutionResult } from '../../sdk/contracts/execution.ts';
-import { JsonText, stringifyJson } from '../../sdk/contracts/json.ts';
+import { JsonText, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import type { Call, EndedCall, Ending } from '../calls/call.ts';
-import type { Outcome } from '../executor/types.ts';
+import type { Outcome, Verdict } from '../executor/types.ts';
 
 const interrupted: ExecutionError = {
   code: 'OUTCOME_UNKNOWN',
@@ -49,10 +49,21 @@ export function toResultHead(
 }
 
 /** The output is joined as text, so that a large one is never parsed here. */
-export function toResult(
-  call: Pick<Call, 'mode' | 'subjectId'>,
-  ended: EndedCall,
-): JsonText<ExecutionResult> {
-  const head = toResultHead(call, ended);
-  return new JsonText(ended.output === null ? head : `${head.slice(0, -1)},"output":${ended.output}}`);
+export class ResultText extends JsonText<ExecutionResult> {
+  readonly #output: string | null;
+
+  constructor(head: string, output: string | null) {
+    super(output === null ? head : `${head.slice(0, -1)},"output":${output}}`);
+    this.#output = output;
+  }
+
+  /** For a caller that passes the output on. */
+  get verdict(): Verdict {
+    if (this.#output !== null) return { ok: true, output: new JsonText(this.#output) };
+    return { ok: false, error: parseJson<{ error: ExecutionError }>(this.text).error };
+  }
+}
+
+export function toResult(call: Pick<Call, 'mode' | 'subjectId'>, ended: EndedCall): ResultText {
+  return new ResultText(toResultHead(call, ended), ended.output);
 }

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { sharedRead } from '../../infra/database/rounds.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
-import type { ExecutionResult } from '../../sdk/contracts/execution.ts';
 import type { Constraints } from '../../sdk/contracts/extension.ts';
 import { JsonText, parseJson, stringifyJson } from '../../sdk/contracts/json.ts';
 import { formatBytes, limits } from '../../sdk/contracts/limits.ts';
@@ -12,7 +11,7 @@ import type { Connection, RunContext } from '../gateway/session-types.ts';
 import { findResource } from './artifacts.ts';
 import { notFound } from './find.ts';
 import { configure, type PublishedRow } from './published.ts';
-import { toEnding, toResult } from './record.ts';
+import { toEnding, toResult, type ResultText } from './record.ts';
 import { toConnection } from './setup-state.ts';
 
 export interface RunRequest extends Pick<
@@ -106,10 +105,7 @@ export function toInputText(input: unknown): JsonText {
 }
 
 /** A repeat with the same key gets the first result, even if the implementation has changed since. */
-export async function runPublished(
-  services: ExecutorServices,
-  request: RunRequest,
-): Promise<JsonText<ExecutionResult>> {
+export async function runPublished(services: ExecutorServices, request: RunRequest): Promise<ResultText> {
   const { accountId, tenantId, userHash, mode, parentId, idempotencyKey, input } = request;
   const { delegatedToken, sideEffectFree, signal } = request;
   const work: Work = async ({ identify, beforeWrite }) => {

@@ -11,10 +11,10 @@ import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Caller } from '../../activities/accounts/caller.ts';
 import { userHashOf } from '../../activities/agents/identity.ts';
+import type { Verdict } from '../../activities/executor/types.ts';
 import { findPublished } from '../../activities/implementations/published.ts';
 import { runPublished, toInputText } from '../../activities/implementations/run.ts';
 import type { Services } from '../../activities/services.ts';
-import type { ExecutionResult } from '../../sdk/contracts/execution.ts';
 import { stringifyJson, withExactNumbers } from '../../sdk/contracts/json.ts';
 import { line } from '../../sdk/contracts/values.ts';
 import { errorForModel, modelInput, nameTools, type NamedTool } from '../../sdk/named-tools.ts';
@@ -84,13 +84,13 @@ function failed(error: Parameters<typeof errorForModel>[0]): CallToolResult {
   return { isError: true, content: [{ type: 'text', text: stringifyJson(errorForModel(error)) }] };
 }
 
-function toToolResult(result: ExecutionResult): CallToolResult {
-  if (!result.ok) return failed(result.error);
-  const { output } = result;
-  const json = stringifyJson(output);
+function toToolResult(verdict: Verdict): CallToolResult {
+  if (!verdict.ok) return failed(verdict.error);
+  const { text } = verdict.output;
+  const output = withExactNumbers<CallToolResult['structuredContent']>(text);
   return {
-    content: [{ type: 'text', text: typeof output === 'string' ? output : json }],
-    structuredContent: withExactNumbers(json),
+    content: [{ type: 'text', text: typeof output === 'string' ? output : text }],
+    structuredContent: output,
   };
 }
 
@@ -114,7 +114,7 @@ async function run(
     userHash: userId && userHashOf(services, caller.accountId, tenantId, userId),
     delegatedToken,
   });
-  return toToolResult(result.parse());
+  return toToolResult(result.verdict);
 }
 
 /** One request's server. Its tools are looked up when asked for, since a tenant may have thousands. */

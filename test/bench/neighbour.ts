@@ -31,7 +31,11 @@ export async function beside<Result>(nuisance: Nuisance, timed: () => Promise<Re
 async function pester({ call: [origin, path, headers, body], callers, sign }: Nuisance) {
   const counts = { done: 0, refused: 0 };
   process.on('message', () => process.send!(counts));
-  const options = { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: Buffer.from(body!) };
+  const options = {
+    method: 'POST',
+    headers: { ...headers, 'content-type': 'application/json' },
+    body: Buffer.from(body!),
+  };
   async function caller() {
     for (;;) {
       const reply = await request(origin + path, options);

@@ -99,6 +99,23 @@ describe('replies', () => {
     expect(JSON.stringify(error)).not.toContain('one-time');
   });
 
+  test('a reply too large for this thread is redacted and refused like any other', async () => {
+    const padding = 'é'.repeat(2 ** 20);
+    upstream.answer = () => ({ ticket: 'one-time-ticket', echo: SECRET, password: 'p', padding });
+    const { request, session } = open();
+    const hidden = { ticket: '[REDACTED]', echo: '[REDACTED]', password: '[REDACTED]', padding };
+    expect(await request({ sensitiveResponseFields: ['/ticket'] })).toEqual(hidden);
+    const output = JSON.stringify(['one-time-ticket', SECRET, padding]);
+    expect(JSON.parse(await session.redactJson(output))).toEqual(['[REDACTED]', '[REDACTED]', padding]);
+
+    answerWith(`{"cut":"${padding}`);
+    expect((await request()).error).toMatchObject({
+      code: 'HTTP_INVALID_RESPONSE',
+      source: 'api',
+      details: { http: [{ response: { status: 200, bodyOmitted: 'too_large' } }] },
+    });
+  });
+
   test('a reply that grows past the limit is refused, naming it', async () => {
     answerWith(gzipSync(Buffer.alloc(9 * 2 ** 20)), { 'content-encoding': 'gzip' });
     expect((await open().request()).error).toMatchObject({

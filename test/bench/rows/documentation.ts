@@ -8,7 +8,9 @@ import { extension } from '../tools.ts';
 import { COMPARED, specs, unseen } from './imports.ts';
 
 function referenceOf(bytes: number) {
-  const section = (id: number) => `<h2>Read report ${id}</h2><p>Gives <a href="#${id}">report ${id}</a> as JSON.</p>
+  const section = (
+    id: number,
+  ) => `<h2>Read report ${id}</h2><p>Gives <a href="#${id}">report ${id}</a> as JSON.</p>
     <table><tr><th>Name<th>Meaning<tr><td><code>from</code><td>The first day<tr><td><code>to</code><td>The last day</table>
     <pre><code class="language-sh">curl https://${API_HOST}/reports/${id} -H "X-Api-Key: $KEY"</code></pre>`;
   const sections = Array.from({ length: Math.ceil(bytes / section(100).length) }, (_, id) => section(id));
@@ -36,7 +38,10 @@ function readingLink(name: string, type: string, format: string, write: () => st
         },
         send: () => session.prompt('A tool that reads a report.'),
         check() {
-          assert.deepEqual(session.state.sources.map((source) => source.format), [format]);
+          assert.deepEqual(
+            session.state.sources.map((source) => source.format),
+            [format],
+          );
           assert.match(session.state.messages.at(-1)!.content, /Which\?/);
         },
       });
@@ -48,5 +53,7 @@ function readingLink(name: string, type: string, format: string, write: () => st
 export const documentationRows: Row[] = [
   readingLink('a 100 kB page', 'text/html', 'html', () => referenceOf(100_000)),
   readingLink('a 1 MB page', 'text/html', 'html', () => referenceOf(1_000_000)),
-  ...(specs.includes(COMPARED) ? [readingLink(COMPARED, 'text/yaml', 'openapi', () => unseen(COMPARED))] : []),
+  ...(specs.includes(COMPARED)
+    ? [readingLink(COMPARED, 'text/yaml', 'openapi', () => unseen(COMPARED))]
+    : []),
 ];

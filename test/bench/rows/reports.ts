@@ -79,6 +79,11 @@ export const reportRows: Row[] = [
   listing('search of tenants', 'reports/tenants', { ...PAGE, search: 'tenant-09999' }, holds(1)),
   listing('conversations', 'support/conversations', PAGE, isFull),
   listing('search for a user', 'support/search', { search: 'user-7' }, ({ calls }) => calls.length > 0),
-  listing("one tenant's overview", 'reports/overview', { days: 30, tenantId }, ({ total }) => total.calls === 100),
+  listing(
+    "one tenant's overview",
+    'reports/overview',
+    { days: 30, tenantId },
+    ({ total }) => total.calls === 100,
+  ),
   listing('overview', 'reports/overview', { days: 30 }, ({ total }) => total.calls > SIZE.calls),
 ];

@@ -53,5 +53,8 @@ export const startRows: Row[] = [
       return { tenon: { ...starts, peakMb: idleMb }, note: notes.filter(Boolean).join('; ') };
     },
   },
-  { name: 'run, the first after a start', run: async (bench) => ({ tenon: (await bench.get(restarts)).runs }) },
+  {
+    name: 'run, the first after a start',
+    run: async (bench) => ({ tenon: (await bench.get(restarts)).runs }),
+  },
 ];

@@ -5,7 +5,16 @@ import { ACCESS_TOKEN, API_HOST, API_KEY, describeApi, quoteOf, trades } from '.
 import { api, tenon, type Bench } from '../bench.ts';
 import { measure, work, type Load } from '../measure.ts';
 import type { Row } from '../table.ts';
-import { EXTENSION, extension, importQuotes, outputOf, publish, quotes, testAndPublish, type Drafted } from '../tools.ts';
+import {
+  EXTENSION,
+  extension,
+  importQuotes,
+  outputOf,
+  publish,
+  quotes,
+  testAndPublish,
+  type Drafted,
+} from '../tools.ts';
 import { directly, quote, throughTenon, tradesIn, type Read } from './runs.ts';
 
 const SHORT: Load = { seconds: 2 };
@@ -34,7 +43,8 @@ function writing(name: string, fields: () => object): Row {
         check: (reply, turn) => assert.deepEqual(outputOf(reply), quote.input(turn)),
       });
       const floor = work({
-        send: (turn) => bench.call(url, '/orders', { 'x-api-key': API_KEY }, JSON.stringify(quote.input(turn))),
+        send: (turn) =>
+          bench.call(url, '/orders', { 'x-api-key': API_KEY }, JSON.stringify(quote.input(turn))),
         check: (reply, turn) => assert.deepEqual(JSON.parse(String(reply)), quote.input(turn)),
       });
       return measure({ tenon: written, floor }, SHORT);
@@ -93,7 +103,9 @@ function overMcp(name: string, read: Read): Row {
         send: (turn) => client.callTool({ name: tool.name, arguments: read.input(turn) }),
         check: (result, turn) => assert.deepEqual(result.structuredContent, read.expected(turn)),
       });
-      return measure({ tenon: timed, floor: await directly(bench, read) }, SHORT).finally(() => client.close());
+      return measure({ tenon: timed, floor: await directly(bench, read) }, SHORT).finally(() =>
+        client.close(),
+      );
     },
   };
 }
@@ -133,7 +145,11 @@ function takingTurns(tenants: number): Row {
       await measure({ tenon: connecting }, { count: tenants, callers: 4 });
 
       const headers = { authorization: `Bearer ${ownerKey}` };
-      const bodyOf = (turn: number) => ({ ...targetOf(turn), resource: quote.tool, input: quote.input(turn) });
+      const bodyOf = (turn: number) => ({
+        ...targetOf(turn),
+        resource: quote.tool,
+        input: quote.input(turn),
+      });
       const timed = work({
         pid,
         send: (turn) => bench.call(url, '/api/run', headers, JSON.stringify(bodyOf(turn))),
