@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { Tenon } from '../../../sdk/index.ts';
-import { ACCESS_TOKEN, API_HOST, API_KEY, describeApi, quoteOf, trades } from '../api.ts';
+import { ACCESS_TOKEN, API_HOST, API_KEY, describeApi, trades } from '../api.ts';
 import { api, tenon, type Bench } from '../bench.ts';
 import { measure, work, type Load } from '../measure.ts';
 import type { Row } from '../table.ts';
