@@ -6,6 +6,14 @@ import { join } from 'node:path';
 /** What each peer needs from npm. */
 const packages = {
   executor: ['executor@1.5.9'],
+  'temporal-ai-sdk': [
+    ...['ai-sdk', 'client', 'worker', 'workflow', 'workflow-streams'].map(
+      (name) => `@temporalio/${name}@1.23.0`,
+    ),
+    'ai@7.1.24',
+    '@ai-sdk/openai@4.0.145',
+    'zod@4.7.2',
+  ],
 };
 
 export const ISOLATED = 'TENON_BENCH_ISOLATED';

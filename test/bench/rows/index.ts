@@ -6,14 +6,19 @@ import { reportRows } from './reports.ts';
 import { runRows } from './runs.ts';
 import { startRows } from './start.ts';
 import { toolRows } from './tools.ts';
+import { turnClientRows } from './turn-clients.ts';
+import { comparedTurnRows, turnRows } from './turns.ts';
 
 /** In the order in which they run. Those with a target come first, and those that fill the database last. */
 export const rows: Row[] = [
   ...startRows,
   ...runRows,
   ...comparedImportRows,
+  ...comparedTurnRows,
 
   ...toolRows,
+  ...turnClientRows,
+  ...turnRows,
   ...importRows,
   ...documentationRows,
   ...neighbourRows,
