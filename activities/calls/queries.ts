@@ -1,5 +1,6 @@
 import type { Prepared } from '../../infra/database/database.ts';
 import { inRounds } from '../../infra/database/rounds.ts';
+import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Call, EndedCall, Ending } from './call.ts';
 import type { CallState } from './tables.ts';
 
@@ -7,6 +8,8 @@ export const LEASE_MS = 4000;
 const LEASE_END = `now() + interval '${LEASE_MS} milliseconds'`;
 const IDENTITY =
   'id, account_id, tenant_id, user_hash, mode, subject_id, tool, version, parent_id, started_at';
+
+const TENANT_EXISTS = '$3::text is null or exists (select from tenants where account_id = $2 and id = $3)';
 
 /** One process's hold on one call. */
 export interface Lease {
@@ -84,17 +87,20 @@ export async function markSent(
   return rows.length > 0;
 }
 
+/** Refuses the write of a run whose tenant has been deleted since it began. */
 export async function insertSent(
   prepared: Prepared,
   call: Call,
   lease: Lease,
   request: string,
 ): Promise<void> {
-  await prepared(
+  const rows = await prepared(
     `insert into calls (${IDENTITY}, input, request, lease_id, lease_expires_at, state)
-     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, ${LEASE_END}, 'sent')`,
+     select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, ${LEASE_END}, 'sent'
+     where ${TENANT_EXISTS} returning id`,
     [...identityOf(call, lease), call.input, request, lease.leaseId],
   );
+  if (rows.length === 0) throw new TenonError('NOT_FOUND', 'The tenant was deleted during this run.');
 }
 
 /** A holder that is still alive knows more than the expiry of its lease did, so this may replace `unknown`. */
@@ -113,7 +119,7 @@ const INSERT_READS = `
   select r->>0, r->>1, r->>2, r->>3, r->>4, r->>5, r->>6, (r->>7)::int, r->>8, (r->>9)::timestamptz,
     r->>10, r->>11, (r->>12)::real, 'done'
   from jsonb_array_elements($1) r
-  where $3::text is null or exists (select from tenants where account_id = $2 and id = $3)
+  where ${TENANT_EXISTS}
   on conflict do nothing`;
 
 const insertReads = inRounds((prepared, rows: unknown[][]) => {

@@ -11,7 +11,7 @@ const SMALL_BATCH = 100;
 
 interface Rule {
   table: string;
-  period: Extract<keyof Settings, `TENON_KEEP_${string}`>;
+  period: Extract<keyof Settings, `${string}_DAYS`>;
   expired(before: Date): RawBuilder<unknown>;
   batch?: number;
   /** Assignments that erase a row's content, where the row itself must stay. */

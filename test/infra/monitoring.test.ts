@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import getPort from 'get-port';
 import { afterAll, expect, test } from 'vitest';
+import { WebSocket } from 'ws';
 import { z } from 'zod';
 
 const loaded: string[] = [];
@@ -196,6 +197,19 @@ test("an error's ids find its lines in the log, in the API and in the worker", a
   await expect
     .poll(() => linesOf(worker).find(({ msg }) => msg === 'a turn failed'))
     .toMatchObject({ responseId, errorCode: code, traceId: reply.headers.get('x-trace-id') });
+});
+
+test('each message of a WebSocket is a request of its own', async () => {
+  const socket = new WebSocket(`${api.url}/v1/responses`, {
+    headers: { authorization: `Bearer ${api.ownerKey}` },
+  });
+  await once(socket, 'open');
+  socket.send('{}');
+  const { requestId } = JSON.parse((await once(socket, 'message'))[0]).error;
+  socket.close();
+  await expect
+    .poll(() => linesOf(api).filter((line) => line.requestId === requestId))
+    .toMatchObject([{ status: 400, errorCode: 'INVALID_REQUEST', accountId: plain.accountId }]);
 });
 
 test('metrics count what happened, on their own port only', async () => {

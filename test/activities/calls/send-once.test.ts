@@ -110,3 +110,16 @@ test('a key counts only for its own tenant and user', async () => {
   );
   expect(ended.map(({ output }) => output)).toEqual(['0', '1', '2']);
 });
+
+test('a run whose tenant is deleted before its first write sends nothing, and leaves nothing', async () => {
+  const call = { ...newCall(), tenantId: 'leaving', idempotencyKey: undefined };
+  await tenon.owner.tenants.save({ tenantId: call.tenantId });
+  const ended = sendOnce(services, call, async ({ beforeWrite }) => {
+    await tenon.owner.tenants.delete({ tenantId: call.tenantId });
+    return beforeWrite(write).then(() => done('1'));
+  });
+  await expect(ended).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  expect(
+    await services.db.selectFrom('calls').select('id').where('tenantId', '=', call.tenantId).execute(),
+  ).toEqual([]);
+});
