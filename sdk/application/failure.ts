@@ -1,5 +1,5 @@
-import type { z } from 'zod';
 import { describeIssues, toIssues } from '../contracts/values.ts';
+import type { ToolSchema } from './schema.ts';
 
 type FailureCode =
   | 'timeout'
@@ -24,7 +24,7 @@ export function messageOf(error: unknown): string {
 }
 
 export async function parseOrFail(
-  schema: z.ZodType | undefined,
+  schema: ToolSchema | undefined,
   value: unknown,
   code: FailureCode,
   lead: string,

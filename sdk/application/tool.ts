@@ -1,7 +1,8 @@
-import { z } from 'zod';
 import type { ToolDeclaration } from '../contracts/application.ts';
 import type { CallIdentity } from '../contracts/call-signature.ts';
+import { TenonError } from '../contracts/error.ts';
 import { parseJson, stringifyJson } from '../contracts/json.ts';
+import type { InputOf, OutputOf, ToolSchema } from './schema.ts';
 
 /** One call, as `authorize` and `run` see it. Reading who it is for throws unless the handler has the credential. */
 export interface ToolCall extends CallIdentity {
@@ -30,9 +31,9 @@ export interface ToolContext<Output = unknown, Options = unknown> extends ToolCa
 }
 
 export interface ToolDefinition<
-  Input extends z.ZodType,
-  Output extends z.ZodType,
-  Options extends z.ZodType,
+  Input extends ToolSchema,
+  Output extends ToolSchema,
+  Options extends ToolSchema,
 > {
   name: string;
   /** For the model: what it does, and when to use it. */
@@ -43,15 +44,15 @@ export interface ToolDefinition<
   options?: Options;
   /** Call `ctx.finish`, or return the output. An error's message goes to the model. */
   run(
-    input: z.output<Input>,
-    ctx: ToolContext<z.input<Output>, z.output<Options>>,
-  ): z.input<Output> | void | Promise<z.input<Output> | void>;
+    input: OutputOf<Input>,
+    ctx: ToolContext<InputOf<Output>, OutputOf<Options>>,
+  ): InputOf<Output> | void | Promise<InputOf<Output> | void>;
 }
 
 /** A tool with its options, for `createToolHandler` and `applications.save`. */
 export interface ConfiguredTool {
   declaration: ToolDeclaration;
-  definition: ToolDefinition<z.ZodType, z.ZodType, z.ZodType>;
+  definition: ToolDefinition<ToolSchema, ToolSchema, ToolSchema>;
 }
 
 type Configure<Options> = (
@@ -60,13 +61,16 @@ type Configure<Options> = (
 
 /** Declares a function of your application, once, for both its handler and its registration. */
 export function tool<
-  Input extends z.ZodType,
-  Output extends z.ZodType = z.ZodUnknown,
-  Options extends z.ZodType = z.ZodType<object, object>,
->(definition: ToolDefinition<Input, Output, Options>): Configure<z.input<Options>> {
+  Input extends ToolSchema,
+  Output extends ToolSchema = ToolSchema,
+  Options extends ToolSchema = ToolSchema<object, object>,
+>(definition: ToolDefinition<Input, Output, Options>): Configure<InputOf<Options>> {
   const { name, description, input, output } = definition;
-  const inputSchema = z.toJSONSchema(input, { io: 'input' });
-  const outputSchema = output && z.toJSONSchema(output, { unrepresentable: 'any' });
+  if (typeof input?.toJSONSchema !== 'function') {
+    throw new TenonError('INVALID_REQUEST', `The input of "${name}" must be a schema of zod 4.2 or later.`);
+  }
+  const inputSchema = input.toJSONSchema({ io: 'input' });
+  const outputSchema = output?.toJSONSchema({ unrepresentable: 'any' });
   return (...[options]) => ({
     declaration: parseJson(stringifyJson({ name, description, inputSchema, outputSchema, options })),
     definition: definition as ConfiguredTool['definition'],

@@ -41,7 +41,11 @@ export const done = z.object({ ok: z.literal(true) });
 /** The fields of a request for one page. `cursor` is the `nextCursor` of the page before. */
 export const paging = { limit: z.int().min(1).max(1000).default(100), cursor: id.optional() };
 
-export function toIssues(error: z.ZodError, root: PropertyKey[] = []): Issue[] {
+export interface ParseIssues {
+  issues: { path: PropertyKey[]; code: string; message: string }[];
+}
+
+export function toIssues(error: ParseIssues, root: PropertyKey[] = []): Issue[] {
   return error.issues.slice(0, limits.issues).map(({ path, code, message }) => ({
     path: z.core.toDotPath([...root, ...path]),
     code,

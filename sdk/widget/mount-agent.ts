@@ -1,4 +1,5 @@
 import { createAccessCheck } from './access.ts';
+import { importScript } from './import-script.ts';
 import type { AgentWidget, ChatControls, ChatModule, CheckAccess, MountAgentOptions } from './options.ts';
 import { findContainer, takePlace, toBaseUrl } from './place.ts';
 
@@ -11,10 +12,6 @@ export async function mountAgent(options: MountAgentOptions): Promise<AgentWidge
   const url = toBaseUrl(baseUrl);
   const container = options.container ? findContainer(options.container) : undefined;
   const check = createAccessCheck(url, agentId, authorization);
-  const loadChat =
-    options.loadChat ??
-    ((): Promise<ChatModule> =>
-      import(/* @vite-ignore */ /* webpackIgnore: true */ `${url}/widget/${version}/chat.js`));
   let chat: ChatControls | undefined;
   let isDestroyed = false;
 
@@ -34,8 +31,9 @@ export async function mountAgent(options: MountAgentOptions): Promise<AgentWidge
     async refresh() {
       if (chat || isDestroyed) return chat?.refresh();
       const access = await checkAccess(true);
-      if (!access.allowed) return;
-      const { startChat } = await loadChat();
+      if (!access.allowed) return console.info(`Tenon shows no chat. ${access.code}: ${access.message}`);
+      const { startChat } = await (options.loadChat?.() ??
+        importScript<ChatModule>(`${url}/widget/${version}/chat.js`));
       if (!isDestroyed) chat ??= startChat({ options, url, container, access, checkAccess });
     },
     destroy() {

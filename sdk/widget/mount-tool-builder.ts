@@ -1,3 +1,4 @@
+import { importScript } from './import-script.ts';
 import type { Awaitable } from './options.ts';
 import { findContainer, takePlace, toBaseUrl } from './place.ts';
 
@@ -44,9 +45,7 @@ export async function mountToolBuilder(options: MountToolBuilderOptions): Promis
     },
   };
   takePlace(container, 'builder', widget);
-  const { startBuilder }: BuilderModule = await import(
-    /* @vite-ignore */ /* webpackIgnore: true */ `${baseUrl}/widget/v1/builder.js`
-  );
+  const { startBuilder } = await importScript<BuilderModule>(`${baseUrl}/widget/v1/builder.js`);
   if (!isDestroyed) started = startBuilder({ ...options, baseUrl, container });
   return widget;
 }

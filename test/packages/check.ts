@@ -59,15 +59,19 @@ test('the packed server starts and runs its demo', () => checkServer(install('pa
 test('so does the server from a git URL', () => checkServer(install('cloned', `git+file://${packageRoot}`)));
 
 test("the SDK installs without the server's dependencies, with types for import and require", () => {
-  const project = install('sdk', pack('--workspace', 'sdk'));
+  const project = install('sdk', pack('--workspace', 'sdk'), 'zod@4.2.0');
   for (const name of ['express', 'pg', '@temporalio', 'isolated-vm'])
     assert.ok(!existsSync(join(project, 'node_modules', name)), name);
 
   const use = `
+    import { z } from 'zod';
     const tools = new sdk.Tenon({ token: 'key' }).use('tools');
     // @ts-expect-error An implementation must be named.
     const wrong = () => tools.run({ tenantId: 'acme' });
     const right = async (): Promise<boolean> => (await tools.run({ tenantId: 'acme', implementationId: 'id' })).ok;
+    // The host's zod is not the SDK's.
+    const input = z.object({ id: z.string() });
+    sdk.tool({ name: 'read', description: '', input, output: z.number(), run: ({ id }) => id.length })();
     console.log(new sdk.TenonError('NOT_FOUND', '').code, typeof wrong, typeof right);`;
   writeFileSync(join(project, 'imports.mts'), `import * as sdk from '@tenon/sdk';${use}`);
   writeFileSync(join(project, 'requires.cts'), `import sdk = require('@tenon/sdk');${use}`);

@@ -169,6 +169,8 @@ export async function startChatHost() {
       'console',
       (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()),
     );
+    const logged: string[] = [];
+    page.on('console', (message) => logged.push(message.text()));
     page.on('request', (request) => requests.push(request.url()));
     onTestFinished(async () => {
       await context.close();
@@ -189,6 +191,7 @@ export async function startChatHost() {
       context,
       user,
       requests,
+      logged,
       button,
       log,
       field,

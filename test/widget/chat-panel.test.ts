@@ -83,10 +83,11 @@ describe('recovery', () => {
   });
 
   test('a refused message returns to the field', async () => {
-    const { page, say, field } = await site.visit();
+    const { page, say, field, logged } = await site.visit();
     await say('x'.repeat(40_000));
     await page.getByRole('alert').getByText('too long').waitFor();
     expect(await field.inputValue()).toHaveLength(40_000);
+    await expect.poll(() => logged.join()).toContain('at most 32768 characters');
   });
 });
 

@@ -12,8 +12,9 @@ const book = (input: unknown) => ({ name: 'book_viewing', arguments: input });
 describe('mounting', () => {
   test('a user without access gets no launcher and no chat code, until access is given', async () => {
     const agentId = await publishAgent(site.tenon.owner, { ...site.definition, access: ['bob@acme.test'] });
-    const { page, requests, button } = await site.visit({ options: { agentId }, isOpen: false });
+    const { page, requests, button, logged } = await site.visit({ options: { agentId }, isOpen: false });
     expect(await page.evaluate(async () => (await host.mounted).available)).toBe(false);
+    await expect.poll(() => logged.join()).toContain('ACCESS_DENIED');
     expect(requests.filter((url) => url.includes('chat.js'))).toEqual([]);
 
     await site.tenon.owner.agents.assign({ agentId, access: 'all' });
@@ -181,6 +182,14 @@ describe('an answer', () => {
     await page.reload();
     await expectText('Matches: 12');
     expect(await page.locator('.cards img').getAttribute('src')).toBe('https://pictures.test/h1.png');
+    await button('Try again').click();
+    await expectText('Hello.');
+  });
+
+  test('that is blank can be asked for again', async () => {
+    const { say, expectText, button } = await site.visit();
+    site.model.queue.push({ reasoning: 'Hm.', text: '\n' });
+    await say('Well?');
     await button('Try again').click();
     await expectText('Hello.');
   });

@@ -27,7 +27,7 @@ async function mountFromTag({
   if (document.readyState === 'loading') {
     await new Promise((resolve) => document.addEventListener('DOMContentLoaded', resolve));
   }
-  const widget = await Tenon.mountAgent({
+  return Tenon.mountAgent({
     agentId,
     container,
     title,
@@ -35,8 +35,6 @@ async function mountFromTag({
     theme: theme as MountAgentOptions['theme'],
     authorization: { getAccessToken: () => fetchToken(tokenUrl) },
   });
-  if (widget.refusal) console.info(`Tenon shows no chat. ${widget.refusal.code}: ${widget.refusal.message}`);
-  return widget;
 }
 
 if (script?.dataset.agentId || script?.dataset.tokenUrl) Tenon.widget = mountFromTag(script.dataset);

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import express from 'express';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -16,6 +17,7 @@ import { JsonText } from '../../../sdk/contracts/json.ts';
 import {
   createToolHandler,
   stringifyJson,
+  toNodeHandler,
   tool,
   type ApplicationDeclaration,
   type ConfiguredTool,
@@ -42,7 +44,7 @@ const register = (tools: ApplicationDeclaration['tools'], changes: Partial<Appli
   });
 
 function serve(tools: ConfiguredTool[], options: Partial<ToolHandlerOptions> = {}) {
-  app.listener = toListener(createToolHandler({ tools, credential: CREDENTIAL, ...options }));
+  app.listener = toNodeHandler(createToolHandler({ tools, credential: CREDENTIAL, ...options }));
 }
 
 async function deploy(
@@ -140,6 +142,26 @@ describe("the SDK's handler", () => {
     expect(await historyText(services, [id])).not.toMatch(/credential|example\.test|Halfway/);
     expect(await call({ id: 'none' })).toMatchObject(failure('INVALID_INPUT', 'No such order'));
   });
+
+  test.each([
+    ['no parser', express.urlencoded(), { ok: true }],
+    ['express.json()', express.json(), { ok: false }],
+    ['express.raw()', express.raw({ type: '*/*' }), { ok: true }],
+  ])(
+    'is mounted in Express after %s, and never gets a rounded number',
+    async (_, parser, withLongInteger) => {
+      const inputs: unknown[] = [];
+      const input = z.looseObject({});
+      const tools = [tool({ name: 'act', description: '', input, run: (given) => inputs.push(given) })()];
+      const handler = toNodeHandler(createToolHandler({ tools, credential: CREDENTIAL }));
+      app.listener = express().use(parser).post('/tools', handler);
+      await register(tools);
+      const [usual, long] = [{ text: 'é\u2028"', 2: 1.5, 1: null }, { id: 2n ** 60n + 1n }];
+      expect(await call(usual)).toMatchObject({ ok: true, output: 1 });
+      expect(await call(long)).toMatchObject(withLongInteger);
+      expect(inputs).toEqual(withLongInteger.ok ? [usual, long] : [usual]);
+    },
+  );
 
   test.each(['http-tool/v1', 'http-tool/v2'] as const)(
     'speaks %s, for a value, an error and a bad output',

@@ -80,10 +80,13 @@ function Ending({ turn, response, isLast }: { turn: Turn; response: AgentRespons
     (item) => 'content' in item && item.content.some((part) => part.type === 'input_image'),
   );
   const canRetry = isLast && question && (turn.attachments || !hasImages);
+  // Small models sometimes end a turn having said and done nothing.
+  const isBlank =
+    status === 'completed' && !answer.trim() && response.output.every(({ type }) => !type.startsWith('mcp_'));
   const isAsking = response.output.some((item) => item.type === 'mcp_approval_request');
   return (
     <>
-      {status === 'failed' ? (
+      {status === 'failed' || isBlank ? (
         <Notice
           name={outcomes.length > 0 ? 'incomplete' : noticeFor(error)}
           isFailure
@@ -101,7 +104,7 @@ function Ending({ turn, response, isLast }: { turn: Turn; response: AgentRespons
       {turn.filters && (
         <Step icon={turn.filters === 'filtersApplied' ? 'filter' : 'alert'}>{strings[turn.filters]}</Step>
       )}
-      {answer && !isAsking && (
+      {answer.trim() && !isAsking && (
         <div class="row actions">
           <CopyButton text={answer} />
           {(['up', 'down'] as const).map((rating) => {

@@ -15,6 +15,12 @@ const notices: Record<string, Notice> = {
   INVALID_IMAGE: 'imageRefused',
 };
 
+/** The cause, for the host's developers. */
+export function logFailure(error: unknown): null {
+  console.warn('Tenon could not run a turn.', error);
+  return null;
+}
+
 /** Tenon's own messages are in English and for developers, so users get a text by the code. */
 export function noticeFor(error: unknown): Notice {
   return notices[(error as { code?: string } | null)?.code ?? ''] ?? 'failed';

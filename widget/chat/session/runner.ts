@@ -7,7 +7,7 @@ import type { Access, MountAgentOptions } from '../../../sdk/widget/options.ts';
 import { readHost } from '../../../sdk/widget/read-host.ts';
 import type { Attachment } from '../attachments.ts';
 import type { Api } from './api.ts';
-import { noticeFor, type Notice } from './failures.ts';
+import { logFailure, noticeFor, type Notice } from './failures.ts';
 import { followTurn, type OpenTurn } from './follow-turn.ts';
 import type { Store } from './store.ts';
 import { questionOf, toTurnInput, type Input } from './turn.ts';
@@ -52,7 +52,7 @@ export class Runner {
     const access = await api.authorize().catch(() => undefined);
     const [pageContext, hostSearchContext] = await Promise.all([
       readHost(async () => JSON.parse(JSON.stringify(await options.getPageContext?.()))),
-      hostSearch?.capture().catch(() => null),
+      hostSearch?.capture().catch(logFailure),
     ]);
     if (this.isDetached) return false;
     if (hostSearchContext === null || turn.isStopping || !store.state.scope) {
@@ -127,6 +127,7 @@ export class Runner {
       if (response) return await this.#finish(turn, response);
     } catch (error) {
       if (this.isDetached) return;
+      logFailure(error);
       const isGone = error instanceof TenonError && error.code === 'NOT_FOUND';
       if (isGone) store.set({ conversationId: undefined });
       if (isGone || !turn.responseId) return this.#withdraw(turn, noticeFor(error));
