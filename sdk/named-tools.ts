@@ -17,6 +17,9 @@ export interface NamedTool {
 }
 
 const ID_SUFFIX_LENGTH = 8;
+const WRITE_ACCEPTED =
+  'The API had accepted a write before this failure, and calling the tool again would repeat it. ' +
+  'Check with a read if you can, and tell the user.';
 
 const inputs = new WeakMap<Resource, AliasedSchema>();
 
@@ -50,5 +53,6 @@ export function modelInput({ resource }: NamedTool): AliasedSchema {
 
 /** What a model needs in order to correct a call: the fault and the API's own answer, without stacks. */
 export function errorForModel({ code, message, issues, details }: Omit<ExecutionError, 'source'>): object {
-  return { error: { code, message, issues, response: details?.http?.at(-1)?.response } };
+  const warning = details?.acceptedWrites ? WRITE_ACCEPTED : undefined;
+  return { error: { code, warning, message, issues, response: details?.http?.at(-1)?.response } };
 }

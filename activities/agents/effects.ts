@@ -64,6 +64,7 @@ export function toOutcome(call: PlannedCall, policy: Action, result: CallResult)
   }
   // A value that the tool refuses would spoil every later call, so it does not stick.
   const sticky = code === 'INVALID_INPUT' ? undefined : attempt.sticky;
-  const effect = { ...attempt, sticky, connectLink: result.connectLink };
+  const unknownWrite = details?.acceptedWrites ? attempt.attempted : undefined;
+  const effect = { ...attempt, sticky, unknownWrite, connectLink: result.connectLink };
   return failed({ code, message: message + addendum, issues, details }, call.maxCharacters, effect);
 }

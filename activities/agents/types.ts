@@ -149,7 +149,7 @@ export interface ToolOutcome {
 export type Plan =
   /** Nothing is left to run: bad arguments, an unknown tool, or one of Tenon's own two (`internal`). */
   | { kind: 'answered'; outcome: ToolOutcome; internal: boolean }
-  /** `unknown_outcome`: the same write was sent before, and nobody knows whether it took effect. */
+  /** `unknown_outcome`: the same write was sent before, in a call that did not finish, and may have taken effect. */
   | { kind: 'call'; call: PlannedCall; approval: 'policy' | 'unknown_outcome' | null };
 
 /** What one step of a turn works with. */

@@ -47,8 +47,10 @@ export async function execute(services: ExecutorServices, request: ExecutionRequ
   if (session.preview) return { ok: true, output: new JsonText('null'), preview: session.preview, ...record };
   const verdict = await judge(attempt, request);
   if (verdict.ok) return { ...verdict, ...record };
-  const { failures: http } = session;
-  const details = http.length > 0 ? { ...verdict.error.details, http } : verdict.error.details;
+  const { failures: http, acceptedWrites } = session;
+  let { details } = verdict.error;
+  if (http.length > 0) details = { ...details, http };
+  if (acceptedWrites > 0) details = { ...details, acceptedWrites };
   return { ok: false, error: { ...verdict.error, details }, ...record };
 }
 

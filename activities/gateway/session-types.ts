@@ -84,6 +84,8 @@ export interface GatewaySession {
   readonly failures: HttpFailure[];
   readonly httpCalls: number;
   readonly writeState: WriteState;
+  /** How many writes got a 2xx status. */
+  readonly acceptedWrites: number;
   /** The write that `previewWrites` held back. Once it is set, after any `request`, end the run. */
   readonly preview: RequestPreview | undefined;
   /** Aborts what is under way and refuses later requests. Afterwards `writeState` is never `in-flight`. */

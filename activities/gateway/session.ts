@@ -7,7 +7,7 @@ import { compose } from './compose.ts';
 import { Credentials, type Credential } from './credentials.ts';
 import { approvedOrigin, egressFor } from './destination.ts';
 import { maskUrl, toHttpFailure, toPreview } from './diagnostics.ts';
-import { GatewayFailure, invalidRequest, toFailure } from './failure.ts';
+import { GatewayFailure, invalidRequest, isSuccess, toFailure } from './failure.ts';
 import { Filler } from './filler.ts';
 import { grantToken } from './grants.ts';
 import { readAnyReply, redactAnyJson } from './large-values.ts';
@@ -44,6 +44,7 @@ class Session implements GatewaySession {
   readonly credentials: Record<string, string>;
   readonly failures: HttpFailure[] = [];
   httpCalls = 0;
+  acceptedWrites = 0;
   preview: RequestPreview | undefined;
   readonly #context: TokenContext;
   readonly #options: SessionOptions;
@@ -201,10 +202,12 @@ class Session implements GatewaySession {
         writes.inFlight++;
       });
       writes.answered++;
+      if (isSuccess(response.status)) this.acceptedWrites++;
       return response;
     } catch (error) {
       if (!left || !(error instanceof EgressError)) throw error;
       writes[error.response ? 'answered' : 'unknown']++;
+      if (error.response && isSuccess(error.response.status)) this.acceptedWrites++;
       if (error.response) throw error;
       throw outcomeUnknown(`${error.message} The write may or may not have taken effect.`);
     } finally {

@@ -29,6 +29,8 @@ export const errorDetails = z.object({
   stack: z.string().optional(),
   causes: z.array(exception).optional(),
   http: z.array(httpFailure).optional(),
+  /** How many writes the API had accepted before the run failed. Running it again would repeat them. */
+  acceptedWrites: z.int().optional(),
   /** With `CONNECTION_REQUIRED`: the OAuth flow to connect, and whether an earlier grant has died. */
   connection: z
     .object({ key: z.string(), per: z.enum(['tenant', 'user']), reconnect: z.boolean() })

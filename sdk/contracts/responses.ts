@@ -100,7 +100,7 @@ export interface McpCall extends ServerTool {
 
 export interface McpApprovalRequest extends ServerTool {
   type: 'mcp_approval_request';
-  /** `unknown_outcome`: the same write was sent before, and nobody knows whether it took effect. */
+  /** `unknown_outcome`: the same write was sent before, in a call that did not finish, and may have taken effect. */
   reason: 'policy' | 'unknown_outcome';
   /** Seconds since 1970. */
   expires_at: number;

@@ -72,8 +72,10 @@ test(
       expect(await Array.fromAsync(await reader.resume(response.id))).toEqual(events);
       expect(answer.split(`Answer to ${mark}:`)).toHaveLength(2);
       for (const write of [`${mark}-write`, `${mark}-order`]) {
-        // The model heard of every write that happened: its result, or else that its outcome is unknown.
-        const isReported = answer.includes(`"did":"${write}"`);
+        // The model heard of every write that happened: its result, that it was accepted, or that its outcome is unknown.
+        const isReported =
+          answer.includes(`"did":"${write}"`) ||
+          (write.endsWith('write') && answer.includes('had accepted a write'));
         const isExcused = !finished.has(write) && answer.includes('OUTCOME_UNKNOWN');
         expect(
           isReported ? effects.has(write) : !effects.has(write) || isExcused,
@@ -85,7 +87,8 @@ test(
       const repeat = await runWrite(world, mark);
       const isUnknown = !result.ok && result.error.code === 'OUTCOME_UNKNOWN';
       expect(repeat).toMatchObject(isUnknown ? { executionId: result.executionId } : result);
-      expect(isUnknown || result.ok === effects.has(mark), `${mark}: ${JSON.stringify(result)}`).toBe(true);
+      const isReported = result.ok || result.error.details?.acceptedWrites === 1;
+      expect(isUnknown || isReported === effects.has(mark), `${mark}: ${JSON.stringify(result)}`).toBe(true);
     }
 
     const workflows = await Array.fromAsync(observer.services.temporal.workflow.list());

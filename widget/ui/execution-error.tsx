@@ -43,6 +43,7 @@ export function ExecutionErrorView({ error }: { error: ExecutionError }): VNode 
     <div class="stack">
       <Notice tone="bad" title={titles[source]} action={<code class="chip">{code}</code>}>
         {message}
+        {details.acceptedWrites && <p>The API had already accepted a change. Another run makes it again.</p>}
         {issues.map((issue, index) => (
           <p key={index}>
             <code>{issue.path}</code> {issue.message}

@@ -141,6 +141,20 @@ describe('calls', () => {
     expect(await chat.plan('write', { a: 1, b: 2 })).toMatchObject({ approval: null });
   });
 
+  test('so does a write that was accepted before its tool failed, but not one that was refused', async () => {
+    const action = { implementationId: own.implementationId, resource: 'write', approval: 'never' as const };
+    const chat = await converse({ actions: [action] });
+    for (const [status, approval] of [
+      [422, null],
+      [201, 'unknown_outcome'],
+    ] as const) {
+      api.answer = (_request, response) => void response.writeHead(status).end('not JSON');
+      const { output } = await chat.call('write', { status });
+      expect(output.includes('would repeat it')).toBe(approval !== null);
+      expect(await chat.plan('write', { status })).toMatchObject({ approval });
+    }
+  });
+
   test('a planned or approved call does not outlive its version, or the disabling of its tool', async () => {
     const chat = await converse({ tenantTools: ['tools'] });
     const plan = (await chat.plan('write')) as Extract<Plan, { kind: 'call' }>;

@@ -19,6 +19,16 @@ function holdReplies() {
   return () => resolve('held');
 }
 
+test.each([
+  ['throws', `await ${write}; await ${write}; throw new Error('late');`, 200, 2],
+  ['passes a limit', `await ${write}; for (;;);`, 200, 1],
+  ['only read', `await ${read}; throw new Error('late');`, 200, undefined],
+  ['had its write refused', `await ${write};`, 422, undefined],
+])('a failed run that %s says how many writes were accepted', async (_name, code, status, count) => {
+  upstream.answer = (_request, response) => void response.writeHead(status).end('{}');
+  expect((await run(code)).error.details?.acceptedWrites).toBe(count);
+});
+
 describe('limits', () => {
   const roomy = { cpuMs: 5000, memoryMb: 16 };
 
@@ -217,7 +227,7 @@ describe('a host that dies', () => {
     expect(await outcomes).toMatchObject([
       { output: 'held' },
       { output: 'held' },
-      { error: { code: 'SANDBOX_FAILED' } },
+      { error: { code: 'SANDBOX_FAILED', details: { acceptedWrites: 1 } } },
     ]);
     expect(upstream.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
     expect((await run('return 1')).output).toBe(1);
