@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createInterface } from 'node:readline/promises';
 import { serve } from '@hono/node-server';
-import { createAgentClient, Tenon } from '@tenon/sdk';
+import { createAgentClient, Tenon, type ResponseItem } from '@tenon/sdk';
 import { Hono } from 'hono';
 import { AGENT, deploy } from './deploy.ts';
 import { addSampleData } from './sample-data.ts';
@@ -25,26 +25,30 @@ await deploy(new Tenon(), {
 
 const client = createAgentClient({ agentId: AGENT, tenantId: 'north', endUser: { id: 'north-rep' } });
 const conversation = client.createConversation();
-type Input = Parameters<typeof conversation.prepareResponse>[0];
-
 let awaitingApproval: string[] = [];
-const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
-terminal.prompt();
-for await (const line of terminal) {
-  const answers = awaitingApproval.map((id) => ({
+
+function print(item: ResponseItem): void {
+  if (item.type === 'mcp_call') console.log(`  ${item.name}: ${item.status}`);
+  if (item.type === 'mcp_approval_request') console.log(`Run ${item.name} ${item.arguments}? (yes/no)`);
+  if (item.type === 'message')
+    console.log(item.content.map((part) => ('text' in part ? part.text : '')).join(''));
+}
+
+async function send(line: string): Promise<void> {
+  const answers = awaitingApproval.splice(0).map((id) => ({
     type: 'mcp_approval_response' as const,
     approval_request_id: id,
-    approve: line.trim() === 'yes',
+    approve: /^y(es)?$/i.test(line.trim()),
   }));
-  const input: Input = answers.length > 0 ? answers : line;
-  const { output } = await conversation.prepareResponse(input).create();
+  const { output } = await conversation.prepareResponse(answers.length > 0 ? answers : line).create();
   awaitingApproval = output.flatMap((item) => (item.type === 'mcp_approval_request' ? [item.id] : []));
-  for (const item of output) {
-    if (item.type === 'mcp_call') console.log(`  ${item.name}: ${item.status}`);
-    if (item.type === 'mcp_approval_request') console.log(`Run ${item.name} ${item.arguments}? (yes/no)`);
-    if (item.type === 'message')
-      console.log(item.content.map((part) => ('text' in part ? part.text : '')).join(''));
-  }
+  output.forEach(print);
+}
+
+console.log('You sell for North. Try "List my deals", or "We won the shelving deal". Ctrl-D ends.');
+process.stdout.write('> ');
+for await (const line of createInterface({ input: process.stdin })) {
+  if (line.trim()) await send(line).catch((error: Error) => console.log(error.message));
   process.stdout.write('> ');
 }
 server.close();

@@ -11,17 +11,20 @@ import { randomKey } from '../random-key.ts';
 
 const CAPTURE_MS = 120_000;
 
+/** A counter will do. */
+type Revision = string | number;
+
 export interface HostSearchOptions {
   /** The `hostSearch.target` of the agent's action. */
   target: string;
   /** Exactly the controls that the action maps. */
   controls: readonly string[];
   /** A value never used before, after each change of route, filter or session. Undefined away from the search view. */
-  getRevision(): Awaitable<string | undefined>;
+  getRevision(): Awaitable<Revision | undefined>;
   /** The revision and every control, from one read of your store. With it, the agent starts from the page's filters. */
-  getSnapshot?(): Awaitable<{ revision: string; controls: Controls } | undefined>;
+  getSnapshot?(): Awaitable<{ revision: Revision; controls: Controls } | undefined>;
   /** Compares the revision, replaces every control and returns true, all synchronously. Null clears a control. */
-  apply(controls: Controls, context: { expectedRevision: string }): boolean;
+  apply(controls: Controls, context: { expectedRevision: Revision }): boolean;
 }
 
 export interface HostSearchBinding {
@@ -32,7 +35,7 @@ export interface HostSearchBinding {
 }
 
 interface Capture {
-  revision: string;
+  revision: Revision;
   principal: string | undefined;
   expiresAt: number;
 }
@@ -54,14 +57,14 @@ export function createHostSearchBinding(
     Object.keys(controls).length === allowed.length &&
     allowed.every((name) => Object.hasOwn(controls, name));
 
-  const readState = (): Promise<[string | undefined, string | undefined] | null> =>
+  const readState = (): Promise<[string | undefined, Revision | undefined] | null> =>
     readHost(async () => {
       // The principal may take a request, so the revision is read after it.
       const principal = await getPrincipal?.();
       return [principal, await options.getRevision()];
     });
 
-  async function readSnapshot(revision: string | undefined): Promise<HostSearchContext['snapshot']> {
+  async function readSnapshot(revision: Revision | undefined): Promise<HostSearchContext['snapshot']> {
     const snapshot = await readHost(() => options.getSnapshot!());
     if (!snapshot || snapshot.revision !== revision || !isExact(snapshot.controls)) {
       throw new TenonError(
@@ -69,21 +72,22 @@ export function createHostSearchBinding(
         'getSnapshot must give the current revision and exactly the allowed controls.',
       );
     }
-    return { revision, controls: JSON.parse(JSON.stringify(snapshot.controls)) };
+    return { revision: String(revision), controls: JSON.parse(JSON.stringify(snapshot.controls)) };
   }
 
   return {
     async capture() {
       const state = await readState();
       const [principal, revision] = state ?? [];
+      const isOnView = !!revision || revision === 0;
       // A page that cannot be read may well have filters, so the turn must not run without them.
-      const snapshot = options.getSnapshot && (revision || !state) ? await readSnapshot(revision) : undefined;
-      if (!revision) return undefined;
+      const snapshot = options.getSnapshot && (isOnView || !state) ? await readSnapshot(revision) : undefined;
+      if (!isOnView) return undefined;
 
       for (const [nonce, { expiresAt }] of captures) if (expiresAt < Date.now()) captures.delete(nonce);
       const nonce = randomKey();
       captures.set(nonce, { revision, principal, expiresAt: Date.now() + CAPTURE_MS });
-      return { target, controls: [...allowed], revision, nonce, snapshot };
+      return { target, controls: [...allowed], revision: String(revision), nonce, snapshot };
     },
 
     async apply(command) {
@@ -91,7 +95,11 @@ export function createHostSearchBinding(
       if (!capture) return false;
       captures.delete(command.nonce);
       const { revision } = capture;
-      if (command.target !== target || command.expected_revision !== revision || !isExact(command.controls))
+      if (
+        command.target !== target ||
+        command.expected_revision !== String(revision) ||
+        !isExact(command.controls)
+      )
         return false;
 
       const [principal, current] = (await readState()) ?? [];

@@ -1,3 +1,6 @@
+import { spawn } from 'node:child_process';
+import { text } from 'node:stream/consumers';
+import getPort from 'get-port';
 import { afterAll, expect, test } from 'vitest';
 import { AGENT, deploy } from '../../examples/records/deploy.ts';
 import { addSampleData } from '../../examples/records/sample-data.ts';
@@ -17,7 +20,9 @@ const model = await startModelServer(
   ({ prompt, results }) => results.at(-1)?.output ?? { toolCalls: [JSON.parse(prompt)] },
 );
 const app = await startApplication();
-const tenon = await startTenon({ ...model.settings(), TENON_ACCOUNT_ROUTES: app.routes });
+const PORT = await getPort({ host: '127.0.0.1' });
+const TENON_ACCOUNT_ROUTES = `${app.routes},localhost:${PORT}=http://127.0.0.1:${PORT}`;
+const tenon = await startTenon({ ...model.settings(), TENON_ACCOUNT_ROUTES });
 afterAll(() => Promise.all([tenon.stop(), app.close(), model.close()]));
 
 const store = new Store(':memory:');
@@ -44,7 +49,7 @@ function conversationOf(company: string, agentId = AGENT) {
   };
 }
 
-const valueOf = (name: string, text: string) => new RegExp(`"${name}":"([^"]+)"`).exec(text)![1];
+const valueOf = (name: string, answer: string) => new RegExp(`"${name}":"([^"]+)"`).exec(answer)![1];
 const deal = () => store.list({ company: 'north', user: '' })[0];
 
 test("a member reads only their own company's records, for as long as they are a member", async () => {
@@ -114,4 +119,18 @@ test('a conversation goes on through a rolling deploy that changes a schema', as
   serve(after);
   expect(await chat.call('find', { name: 'a' })).toContain('by name');
   serveRecords();
+});
+
+// Last, because it points the application at its own process.
+test('the example talks in a terminal, through an approval and a failed turn', async () => {
+  model.queue.push(
+    { error: { status: 400, message: 'Not now.' } },
+    { toolCalls: [{ name: 'propose_change', arguments: { recordId: 'n1', status: 'won' } }] },
+    ({ results }) => ({ toolCalls: [{ name: 'save_change', arguments: results[0].output }] }),
+  );
+  const child = spawn(process.execPath, ['examples/records/main.ts'], {
+    env: { PORT: String(PORT), TENON_URL: tenon.url, TENON_TOKEN: tenon.ownerKey },
+  });
+  child.stdin.end('Hello\n\nWe won the shelving deal\nyes\n');
+  expect(await text(child.stdout)).toMatch(/Not now.*Run save_change.*save_change: completed.*"version":2/s);
 });

@@ -78,7 +78,7 @@ const actions = [
 function hostScript() {
   const { host } = window;
   host.filters = { regions: null, maximum: null };
-  host.revision = 1;
+  host.revision = 0;
   host.mount = (options) =>
     Tenon.mountAgent({
       authorization: { getAccessToken: () => window.currentToken() },
@@ -86,9 +86,10 @@ function hostScript() {
       hostSearch: {
         target: 'homes',
         controls: ['regions', 'maximum'],
-        getRevision: () => String(host.revision),
-        getSnapshot: () => ({ revision: String(host.revision), controls: host.filters }),
-        apply(controls) {
+        getRevision: () => host.revision,
+        getSnapshot: () => ({ revision: host.revision, controls: host.filters }),
+        apply(controls, { expectedRevision }) {
+          if (expectedRevision !== host.revision) return false;
           host.filters = controls;
           host.revision++;
           return true;

@@ -212,6 +212,16 @@ describe('an answer', () => {
     expect(link).toEqual([`${site.tenon.url}/connect#token`, '_blank']);
   });
 
+  test('keeps an approval in sight, below the cards, and names an untitled tool in words', async () => {
+    const actions = site.definition.actions.map((action) => ({ ...action, title: undefined }));
+    const agentId = await publishAgent(site.tenon.owner, { ...site.definition, actions });
+    const { say, button, log } = await site.visit({ options: { agentId } });
+    site.model.queue.push(search, { toolCalls: [book({ homeId: 1 })] });
+    await say('Book the first');
+    await button('Approve').waitFor();
+    expect(await log.innerText()).toMatch(/Search homes[^]*Garden flat[^]*Book viewing/);
+  });
+
   test('waits for each approval, and shows its exact arguments', async () => {
     const { page, say, expectText, button, field } = await site.visit();
     site.model.queue.push(

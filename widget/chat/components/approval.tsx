@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { parseJson, stringifyJson, type Json } from '../../../sdk/contracts/json.ts';
 import type { McpApprovalRequest } from '../../../sdk/contracts/responses.ts';
 import { useChat } from '../context.ts';
+import { titleOf, toLabel } from '../labels.ts';
 import { Icon } from './icon.tsx';
 import { Notice } from './notice.tsx';
 
@@ -10,15 +11,6 @@ const INVISIBLE = /[\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/g
 
 function reveal(text: string): string {
   return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
-}
-
-/** `dueDate` and `due_date` both read "Due date". */
-function toLabel(name: string): string {
-  const words = name.replace(
-    /([a-z])([A-Z])(?=[a-z])/g,
-    (_, last: string, first: string) => `${last} ${first.toLowerCase()}`,
-  );
-  return words.replace(/(?!^)_/g, ' ').replace(/^./, (first) => first.toUpperCase());
 }
 
 function show(value: Json): ComponentChildren {
@@ -57,12 +49,12 @@ export function Approval({ request, answer, onAnswer }: ApprovalProps): VNode {
   const isWaiting = answer === undefined && onAnswer !== undefined;
   const outcome = answer === undefined ? strings.unanswered : answer ? strings.approved : strings.declined;
   return (
-    <details class="box approval" open={isWaiting} aria-label={request.title}>
+    <details class="box approval" open={isWaiting} aria-label={titleOf(request)}>
       <summary class="row">
         <Icon name={isWaiting || answer ? 'shield' : 'close'} tone="badge" />
         <span class="grow">
           <b>
-            <bdi>{request.title}</bdi>
+            <bdi>{titleOf(request)}</bdi>
           </b>
           <small>{isWaiting ? strings.approvalNeeded : outcome}</small>
         </span>

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useChat, type Chat } from '../context.ts';
+import { titleOf } from '../labels.ts';
 import { noticeFor } from '../session/failures.ts';
 import { answerOf, isRunning } from '../session/turn.ts';
 import { Conversation } from './conversation.tsx';
@@ -17,7 +18,7 @@ function announcement({ session, strings }: Chat): string {
   if (response.status === 'cancelled') return strings.stopped;
   if (response.error) return strings[noticeFor(response.error)];
   const approvals = response.output.map((item) =>
-    item.type === 'mcp_approval_request' ? ` ${strings.approvalNeeded}: ${item.title}` : '',
+    item.type === 'mcp_approval_request' ? ` ${strings.approvalNeeded}: ${titleOf(item)}` : '',
   );
   return answerOf(turn).replace(/[*`#|]|-{3,}/g, '') + approvals.join('');
 }

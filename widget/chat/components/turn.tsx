@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { AgentResponse, McpCall, ResponseItem } from '../../../sdk/contracts/responses.ts';
 import { useChat } from '../context.ts';
+import { titleOf } from '../labels.ts';
 import { noticeFor } from '../session/failures.ts';
 import { answerOf, isRunning, questionOf, textOf, type Turn } from '../session/turn.ts';
 import { Approval } from './approval.tsx';
@@ -30,7 +31,7 @@ export function Step({
 
 function ToolStep({ call, isLive }: { call: McpCall; isLive: boolean }): VNode {
   const { strings } = useChat();
-  const title = <bdi>{call.title}</bdi>;
+  const title = <bdi>{titleOf(call)}</bdi>;
   if (call.status === 'completed') {
     return (
       <Step icon="check" tone="good">
@@ -144,14 +145,14 @@ export function TurnView({ turn, next, decisions }: TurnProps): VNode {
     return sent && 'approve' in sent ? sent.approve : decisions?.[id];
   }
 
+  function ask(item: ResponseItem): ComponentChildren {
+    if (item.type !== 'mcp_approval_request') return null;
+    const onAnswer = next ? undefined : (approve: boolean) => session.decide(item.id, approve);
+    return <Approval key={item.id} request={item} answer={answerTo(item.id)} onAnswer={onAnswer} />;
+  }
+
   function show(item: ResponseItem, index: number): ComponentChildren {
     if (item.type === 'mcp_call') return <ToolStep key={item.id} call={item} isLive={!hasEnded} />;
-    if (item.type === 'mcp_approval_request') {
-      const onAnswer = next ? undefined : (approve: boolean) => session.decide(item.id, approve);
-      return (
-        hasEnded && <Approval key={item.id} request={item} answer={answerTo(item.id)} onAnswer={onAnswer} />
-      );
-    }
     if (item.type !== 'message' || !textOf(item)) return null;
     // A message that a crash cut short is written again after it.
     const isSuperseded = !hasEnded && item.status === 'incomplete' && index < output.length - 1;
@@ -167,7 +168,7 @@ export function TurnView({ turn, next, decisions }: TurnProps): VNode {
   );
   const hasAnswered = output.at(-1)?.type === 'message' && textOf(output.at(-1)!);
   return (
-    <div class="turn">
+    <div class={hasEnded ? 'turn' : 'turn live'}>
       <Question turn={turn} />
       {output.map(show)}
       {connection === 'live' && !hasEnded && !showsProgress && !hasAnswered && (
@@ -176,6 +177,8 @@ export function TurnView({ turn, next, decisions }: TurnProps): VNode {
       {connection === 'reconnecting' && <Step icon="spinner">{strings.reconnecting}</Step>}
       {connection === 'offline' && <Notice name="offline" isFailure onRetry={() => session.reconnect()} />}
       {hasEnded && <Ending turn={turn} response={response} isLast={!next} />}
+      {/* Last, or cards would push what the user must answer out of sight. */}
+      {hasEnded && output.map(ask)}
     </div>
   );
 }
