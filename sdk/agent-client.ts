@@ -50,7 +50,8 @@ export interface PreparedResponse {
 }
 
 export interface ConversationOptions {
-  conversationId?: string;
+  /** Null or empty, as storage gives it before the first turn, starts a new one. */
+  conversationId?: string | null;
   /** Called once the server has named a new conversation. */
   onConversationId?: (conversationId: string) => void;
 }
@@ -110,7 +111,7 @@ function createConversation(
   transport: Transport,
   options: ConversationOptions,
 ): Conversation {
-  let id = options.conversationId;
+  let id = options.conversationId || undefined;
   const capture = (conversationId: string | undefined): void => {
     if (id || !conversationId) return;
     id = conversationId;

@@ -59,6 +59,9 @@ function toTurns(history: HistoryItem[]): Turn[] {
     if (turns.at(-1)?.role === turn.role) turns.at(-1)!.content.push(...turn.content);
     else turns.push(turn);
   }
+  // Current models refuse a history that ends with their own message.
+  if (turns.at(-1)?.role === 'assistant')
+    turns.push({ role: 'user', content: [{ type: 'text', text: 'Go on.' }] });
   const rank = (block: Block): number => (block.type === 'tool_result' ? 0 : 1);
   for (const { content } of turns) content.sort((left, right) => rank(left) - rank(right));
   return turns;

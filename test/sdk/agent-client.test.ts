@@ -148,3 +148,10 @@ test('the built-in transport sends the key, the identity and bounded context', a
   });
   expect(conversation.id).toBe('conv_1');
 });
+
+test.each([null, ''])('a saved conversation id of %j starts a new conversation', (conversationId) => {
+  const conversation = createAgentClient({ agentId: 'support', token: 'key' }).createConversation({
+    conversationId,
+  });
+  expect(conversation.prepareResponse('Hi').request).not.toHaveProperty('conversationId');
+});

@@ -137,6 +137,7 @@ describe.each(protocols)('%s', (provider) => {
     await call({ history: [say('The page'), ...answered(output), say('Be brief', 'system'), say('Again')] });
     expect(lastRequest().raw).toMatch(/The page.*Hi.*done.*Again/);
     expect(lastRequest().raw).toContain('Be brief');
+    expect((await call({ history: [...history, say('Well', 'assistant')] })).finish).toBe('stop');
   });
 
   test('leaves out a pattern with lookaround, and keeps others', async () => {
