@@ -24,7 +24,7 @@ function toRefusal(error: Error & { status?: number }, maxBytes: number): TenonE
 export type BodyReader = (request: Request, response: Response) => Promise<Record<string, Json>>;
 
 /** Reads a JSON object without losing digits. No body at all counts as `{}`. */
-export function jsonBodyReader(maxBytes: number = USUAL_MAX_BYTES): BodyReader {
+export function jsonBodyReader(maxBytes: number = USUAL_MAX_BYTES, mostValues?: number): BodyReader {
   const readText = express.text({ type: () => true, limit: maxBytes });
   return async (request, response) => {
     if (Number(request.headers['content-length']) > maxBytes) throw tooLarge(maxBytes);
@@ -42,7 +42,7 @@ export function jsonBodyReader(maxBytes: number = USUAL_MAX_BYTES): BodyReader {
     if (!request.is('application/json')) {
       throw new TenonError('UNSUPPORTED_MEDIA_TYPE', 'Send the body as "Content-Type: application/json".');
     }
-    const body = parseUntrustedJson(request.body);
+    const body = parseUntrustedJson(request.body, mostValues);
     if (typeof body === 'object' && body !== null && !Array.isArray(body)) return body;
     throw new TenonError('INVALID_REQUEST', 'The body must be a JSON object.');
   };

@@ -1,5 +1,6 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import type { Services } from '../activities/services.ts';
+import type { RollCall } from '../infra/temporal/roll-call.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import type { Activity } from './registry.ts';
 
@@ -22,17 +23,21 @@ function toFailure(error: unknown, { log }: Services): Error {
   return failure;
 }
 
-/** Gives an activity its services, heartbeats while it runs, and keeps its errors' text out of Temporal. */
-export function bindActivity(services: Services, activity: Activity): (...args: never[]) => Promise<unknown> {
+/** Gives an activity its services, shows that it is alive while it runs, and keeps its errors' text out of Temporal. */
+export function bindActivity(
+  services: Services,
+  rollCall: RollCall,
+  activity: Activity,
+): (...args: never[]) => Promise<unknown> {
   return async (...args) => {
     const context = Context.current();
-    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const { workflowExecution, heartbeatTimeoutMs } = context.info;
+    using _attending = rollCall.attend(workflowExecution!.workflowId);
+    using _heartbeat = heartbeatTimeoutMs ? setInterval(() => context.heartbeat(), HEARTBEAT_MS) : undefined;
     try {
       return await activity(services, ...args);
     } catch (error) {
       throw toFailure(error, services);
-    } finally {
-      clearInterval(heartbeat);
     }
   };
 }

@@ -3,6 +3,7 @@ import type { Proxied } from '../activities/activity.ts';
 import type { stopApplicationCall } from '../activities/applications/calls.ts';
 import type { awaitApplicationFinish, sendApplicationCall } from '../activities/applications/send.ts';
 
+// These have no heartbeat. The workers' roll call reaches them through their turn.
 const activities = proxyActivities<
   Proxied<{
     sendApplicationCall: typeof sendApplicationCall;
@@ -11,7 +12,6 @@ const activities = proxyActivities<
   }>
 >({
   startToCloseTimeout: '6 minutes',
-  heartbeatTimeout: '4 seconds',
   retry: { initialInterval: '200 ms', maximumInterval: '5 seconds', maximumAttempts: 20 },
 });
 

@@ -1,4 +1,11 @@
-import { ApplicationFailure, CancellationScope, executeChild, proxyActivities } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  CancellationScope,
+  executeChild,
+  proxyActivities,
+  proxyLocalActivities,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { Proxied } from '../activities/activity.ts';
 import type { abandonTurn } from '../activities/conversations/finish.ts';
 import type { takeStep } from '../activities/conversations/step.ts';
@@ -6,20 +13,35 @@ import type { callTool } from '../activities/conversations/tool-calls.ts';
 import type { CallOrder, Ended } from '../activities/conversations/types.ts';
 import type { ResponseStatus } from '../sdk/contracts/responses.ts';
 
-const activities = proxyActivities<
-  Proxied<{ takeStep: typeof takeStep; callTool: typeof callTool; abandonTurn: typeof abandonTurn }>
->({
-  startToCloseTimeout: '20 minutes',
-  heartbeatTimeout: '4 seconds',
-  retry: { initialInterval: '100 ms', maximumInterval: '5 seconds', maximumAttempts: 30 },
-});
+type Activities = Proxied<{
+  takeStep: typeof takeStep;
+  callTool: typeof callTool;
+  abandonTurn: typeof abandonTurn;
+}>;
 
-function runCall(responseId: string, { index, applicationCallId }: CallOrder): Promise<unknown> {
-  if (!applicationCallId)
-    return activities.callTool.executeWithOptions({ summary: `output item ${index}` }, [responseId, index]);
+// There is no heartbeat. The workers' roll call finds an activity whose worker has died.
+const options = {
+  startToCloseTimeout: '20 minutes',
+  retry: { initialInterval: '100 ms', maximumInterval: '5 seconds', maximumAttempts: 30 },
+} as const;
+const activities = proxyActivities<Activities>(options);
+const localActivities = proxyLocalActivities<Pick<Activities, 'callTool'>>(options);
+
+function runCall(
+  responseId: string,
+  { index, applicationCallId }: CallOrder,
+  isLocal: boolean,
+): Promise<unknown> {
+  if (!applicationCallId) {
+    const { callTool } = isLocal ? localActivities : activities;
+    return callTool.executeWithOptions({ summary: `output item ${index}` }, [responseId, index]);
+  }
   return executeChild('applicationCall', {
     workflowId: applicationCallId,
     args: [applicationCallId],
+    typedSearchAttributes: workflowInfo()
+      .typedSearchAttributes.getAll()
+      .filter(({ key }) => key.name.startsWith('Tenon')),
     workflowTaskTimeout: '4 seconds',
     // A call that was sent must be settled, whatever becomes of the turn.
     parentClosePolicy: 'ABANDON',
@@ -37,8 +59,10 @@ async function converse(responseId: string): Promise<Ended> {
     ]);
     if ('ended' in next) return next;
     calls = next.calls;
+    // Reads save a workflow task by running locally. Beside other calls they would hold those back.
+    const isLocal = calls.every(({ isRead }) => isRead);
     // The next step tells the model of a call that could not be finished.
-    await Promise.allSettled(calls.map((call) => runCall(responseId, call)));
+    await Promise.allSettled(calls.map((call) => runCall(responseId, call, isLocal)));
   }
 }
 

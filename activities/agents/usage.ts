@@ -9,7 +9,8 @@ import type { AgentServices, TurnIdentity } from './types.ts';
 
 type Counts = Output<'usage'>['total'];
 
-// The rows are always taken in this order, so that two turns cannot deadlock.
+// The rows are always taken in this order, so that two turns cannot deadlock. All of an account's turns
+// lock its row, so this does not wait for the disk: the next commit, usually the step's own, flushes it.
 const RECORD_USAGE = `
   insert into token_usage as u (account_id, scope, owner, day, agent_id, tenant_id, user_hash,
     model_calls, input_tokens, cached_input_tokens, output_tokens, reasoning_tokens)
@@ -22,7 +23,8 @@ const RECORD_USAGE = `
     input_tokens = u.input_tokens + excluded.input_tokens,
     cached_input_tokens = u.cached_input_tokens + excluded.cached_input_tokens,
     output_tokens = u.output_tokens + excluded.output_tokens,
-    reasoning_tokens = u.reasoning_tokens + excluded.reasoning_tokens`;
+    reasoning_tokens = u.reasoning_tokens + excluded.reasoning_tokens
+  returning set_config('synchronous_commit', 'off', true)`;
 
 /** Meters one model call. */
 export async function recordUsage({ prepared }: Platform, turn: TurnIdentity, usage: Usage): Promise<void> {

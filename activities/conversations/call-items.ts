@@ -1,3 +1,4 @@
+import { turnLimits } from '../../sdk/contracts/limits.ts';
 import type { EventBody, FunctionCall, McpCall } from '../../sdk/contracts/responses.ts';
 import { absorb } from '../agents/memory.ts';
 import { unknownOutcome } from '../agents/outcomes.ts';
@@ -112,7 +113,8 @@ function addServerCall(turn: Turn, entry: CallEntry, plan: Plan, approvalId?: st
 /** Decides what becomes of each call that the model made, and gives the events that announce them. */
 export function addCalls(turn: Turn, toolbox: Toolbox, entries: CallEntry[]): EventBody[] {
   const own = entries.filter(({ name }) => !isCallersFunction(turn, name));
-  const room = Math.max((turn.request.settings.max_tool_calls ?? Infinity) - turn.state.toolCalls, 0);
+  const most = Math.min(turn.request.settings.max_tool_calls ?? Infinity, turnLimits.toolCalls);
+  const room = Math.max(most - turn.state.toolCalls, 0);
   const plans = toolbox.plan(own.slice(0, room));
   turn.state.toolCalls += own.length;
   return entries.flatMap((entry) =>

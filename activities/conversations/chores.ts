@@ -1,4 +1,5 @@
 import type { Platform } from '../../infra/platform.ts';
+import { ATTENDED } from '../../infra/temporal/roll-call.ts';
 import type { Sweep } from '../../infra/temporal/sweeper.ts';
 import { abandonTurn } from './finish.ts';
 import type { TurnServices } from './types.ts';
@@ -15,6 +16,17 @@ export const turnSweep: Sweep<TurnServices> = {
   },
   settle: async (services, id) => void (await abandonTurn(services, id)),
 };
+
+const FIND_UNATTENDED = `
+  with attended as (${ATTENDED})
+  select id from responses where completed_at is null
+  except select id from attended
+  except select parent_id from calls where id = any(array(select id from attended))`;
+
+/** Running turns on which no worker works, itself or through an application call. */
+export async function findUnattendedTurns({ prepared }: Platform, own: string[]): Promise<string[]> {
+  return (await prepared<{ id: string }>(FIND_UNATTENDED, [own])).map(({ id }) => id);
+}
 
 const ERASE_EXPIRED = `
   with unstored as (

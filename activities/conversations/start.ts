@@ -1,5 +1,6 @@
 import { sql, type SelectQueryBuilder } from 'kysely';
 import type { Tables } from '../../infra/database/database.ts';
+import { sha256 } from '../../infra/ids.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { canonicalJson } from '../../sdk/contracts/json.ts';
 import type { ResponseRequest } from '../../sdk/contracts/response-request.ts';
@@ -48,7 +49,10 @@ function hashesOf(
   const { stream: _stream, tenant_id: _tenant, end_user: _user, ...asked } = body;
   return {
     dedupeKey: key === undefined ? null : vault.digest('response key', owner + key),
-    requestHash: vault.digest('response', canonicalJson([owner, key === undefined && caller.id, asked])),
+    requestHash: vault.digest(
+      'response',
+      sha256(canonicalJson([owner, key === undefined && caller.id, asked])),
+    ),
   };
 }
 

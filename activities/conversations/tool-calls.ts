@@ -39,7 +39,7 @@ export async function orderCalls(services: TurnServices, turn: Turn): Promise<Ca
   for (const running of unanswered(turn)) {
     const { index, call } = running;
     if (call.target.kind === 'published') {
-      orders.push({ index });
+      orders.push({ index, isRead: call.sideEffectFree });
       continue;
     }
     const prepared = await prepareCall(services, identity, secrets, call, contextOf(turn, running));

@@ -93,6 +93,8 @@ export interface CallOrder {
   index: number;
   /** Present for an application's tool, which runs as a child workflow of this id. */
   applicationCallId?: string;
+  /** A published tool that changes nothing. */
+  isRead?: boolean;
 }
 
 export type StepResult = Ended | { calls: CallOrder[] };

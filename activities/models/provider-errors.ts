@@ -16,14 +16,18 @@ interface ProviderError extends Error {
 const TOO_LONG =
   /context[_ ](?:length|window|size)|maximum model length|prompt is too long|request_too_large/i;
 
+/** Refusals that come inside a stream, by the SDKs' lists of codes and types. Any other there may pass. */
+const REFUSED = /invalid_|image|policy|mismatch|billing|not_found/;
+
 function classify({ status, code, type, message }: ProviderError): ErrorCode {
   const kind = `${code} ${type}`;
-  if (status === 401 || status === 403) return 'PROVIDER_AUTH_FAILED';
+  if (status === 401 || status === 403 || /(?:authentication|permission)_error/.test(kind))
+    return 'PROVIDER_AUTH_FAILED';
   // It comes as a 429, but waiting does not refill an account.
   if (kind.includes('insufficient_quota')) return 'PROVIDER_REJECTED';
   if (status === 429 || kind.includes('rate_limit')) return 'PROVIDER_RATE_LIMITED';
   if (status === 413 || TOO_LONG.test(`${kind} ${message}`)) return 'CONTEXT_LENGTH_EXCEEDED';
-  if (status === undefined) return kind.includes('invalid_') ? 'PROVIDER_REJECTED' : 'PROVIDER_UNAVAILABLE';
+  if (status === undefined) return REFUSED.test(kind) ? 'PROVIDER_REJECTED' : 'PROVIDER_UNAVAILABLE';
   return status >= 500 || status === 408 || status === 409 ? 'PROVIDER_UNAVAILABLE' : 'PROVIDER_REJECTED';
 }
 

@@ -26,7 +26,7 @@ import { streamEvents } from './events.ts';
 
 type Route = (services: Services, caller: Caller, request: Request, response: Response) => Promise<void>;
 
-const readBody = jsonBodyReader(turnLimits.requestBytes);
+const readBody = jsonBodyReader(turnLimits.requestBytes, turnLimits.requestValues);
 const createHeaders = z.object({ 'idempotency-key': line(255).optional() });
 const eventNumber = z.coerce.number().pipe(z.int32().min(-1).max(1e9)).optional();
 const retrieval = z.object({

@@ -70,7 +70,10 @@ export class SocketSession {
   async #runTurn(message: string): Promise<void> {
     // Asked again for each turn, so that a revoked key does not live on in an open connection.
     const caller = await authenticate(this.#services, this.#upgrade);
-    const { type: _type, ...fields } = parseInput(envelope, parseUntrustedJson(message));
+    const { type: _type, ...fields } = parseInput(
+      envelope,
+      parseUntrustedJson(message, turnLimits.requestValues),
+    );
     const sent = parseInput(socketRequest, fields);
     const earlier = this.#takeRemembered(sent);
     const body = earlier

@@ -3,12 +3,17 @@ import getPort from 'get-port';
 import { searchAttributeNames } from '../temporal/outbox.ts';
 import { startChild, untilReady, type Child } from './child.ts';
 
-/** As shipped, the server waits 50 ms before each task hop. */
 const dynamicConfig = {
+  // As shipped, the server waits 50 ms before each task hop.
   'history.transferProcessorMaxPollRPS': 1000,
   'system.enableActivityEagerExecution': true,
   'system.enableEagerWorkflowStart': true,
   'matching.enableFairness': true,
+  // One process has nothing to gain from partitions, and would forward tasks between them.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+  // The CLI turns this on for tests. It costs a dozen reads of the database for each workflow.
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
 };
 
 export interface LocalTemporal extends Child {

@@ -10,6 +10,20 @@ export interface Sweep<Services> {
 }
 
 const GRACE_MS = 5000;
+const BATCH = 500;
+
+/** Temporal's list lags a little, so it only spares the running ones a closer look. */
+async function notListedAsRunning({ temporal }: Platform, ids: string[]): Promise<Set<string>> {
+  const query = `ExecutionStatus = "Running" and WorkflowId in ("${ids.join('", "')}")`;
+  const { executions } = await temporal.withDeadline(Date.now() + 5000, () =>
+    temporal.workflowService.listWorkflowExecutions({
+      namespace: temporal.options.namespace,
+      query,
+      pageSize: BATCH,
+    }),
+  );
+  return new Set(ids).difference(new Set(executions.map(({ execution }) => execution?.workflowId)));
+}
 
 async function isAbandoned({ db, temporal }: Platform, workflowId: string): Promise<boolean> {
   if (await db.selectFrom('outbox').select('id').where('workflowId', '=', workflowId).executeTakeFirst())
@@ -30,8 +44,11 @@ export async function sweep<Services extends Platform>(
   sweeps: Sweep<Services>[],
 ): Promise<void> {
   for (const { findOpen, settle } of sweeps) {
-    for (const id of await findOpen(services, new Date(Date.now() - GRACE_MS))) {
-      if (await isAbandoned(services, id)) await settle(services, id);
+    const open = await findOpen(services, new Date(Date.now() - GRACE_MS));
+    while (open.length > 0) {
+      for (const id of await notListedAsRunning(services, open.splice(0, BATCH))) {
+        if (await isAbandoned(services, id)) await settle(services, id);
+      }
     }
   }
 }

@@ -45,7 +45,8 @@ function sortKeys(value: unknown): unknown {
   return Object.fromEntries(entries.map(([key, item]) => [key, sortKeys(item)]));
 }
 
-const [QUOTE, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [34, 91, 92, 93, 123, 125];
+const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
+const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [91, 93, 123, 125];
 
 /** Whether a value has all that `wanted` has, at any depth. It may have more. */
 export function containsJson(actual: unknown, wanted: unknown): boolean {
@@ -56,17 +57,25 @@ export function containsJson(actual: unknown, wanted: unknown): boolean {
   );
 }
 
-/** Whether JSON text nests deeper than the limit. Reads the text once and builds nothing. */
-export function nestsTooDeep(text: string): boolean {
+/** The limit on its shape that JSON text is over, in words. Reads the text once and builds nothing. */
+function excessOf(text: string, mostValues: number): string | undefined {
   let depth = 0;
+  let values = 1;
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
     if (code === QUOTE) index = closingQuote(text, index);
     else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
-      if (++depth > limits.jsonDepth) return true;
+      if (++depth > limits.jsonDepth) return `nest at most ${limits.jsonDepth} levels deep`;
+      values++;
     } else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
+    else if (code === COMMA) values++;
+    if (values > mostValues) return `hold at most ${mostValues} values`;
   }
-  return false;
+  return undefined;
+}
+
+export function nestsTooDeep(text: string): boolean {
+  return excessOf(text, Infinity) !== undefined;
 }
 
 function closingQuote(text: string, opening: number): number {
@@ -78,11 +87,10 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** Parses text from outside. Throws `INVALID_JSON`, or `LIMIT_EXCEEDED` for deep nesting. */
-export function parseUntrustedJson(text: string): Json {
-  if (nestsTooDeep(text)) {
-    throw new TenonError('LIMIT_EXCEEDED', `JSON may nest at most ${limits.jsonDepth} levels deep.`);
-  }
+/** Parses text from outside. Throws `INVALID_JSON`, or `LIMIT_EXCEEDED` for deep nesting or too many values. */
+export function parseUntrustedJson(text: string, mostValues: number = Infinity): Json {
+  const excess = excessOf(text, mostValues);
+  if (excess) throw new TenonError('LIMIT_EXCEEDED', `JSON may ${excess}.`);
   try {
     return parseJson(text);
   } catch (error) {

@@ -13,10 +13,14 @@ export const limits = {
 
 export const turnLimits = {
   requestBytes: 16 * MEBIBYTE,
+  /** Work on a body grows with its values far more than with its bytes. */
+  requestValues: 100_000,
   /** The text of a message that a user token sends. */
   userMessageCharacters: 32_768,
   inputItems: 5000,
   functions: 100,
+  /** Temporal refuses a 2,001st pending activity or child, and ends a history at 51,200 events. */
+  toolCalls: 1000,
   images: 8,
   imageBytes: 5 * MEBIBYTE,
   imageSidePixels: 8000,

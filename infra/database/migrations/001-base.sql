@@ -6,6 +6,13 @@ create table outbox (
 );
 create index on outbox (workflow_id);
 
+-- The workflows that each worker runs an activity of, as it last reported them.
+create table workers (
+  id text collate "C" primary key,
+  workflow_ids text[] collate "C" not null,
+  seen_at timestamptz not null
+);
+
 create table data_keys (
   id integer generated always as identity primary key,
   wrapped text not null,

@@ -1,6 +1,8 @@
+import { APIError } from 'openai';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { connectProvider, createModel } from '../../../activities/models/model.ts';
+import { toProviderError } from '../../../activities/models/provider-errors.ts';
 import { outputText, readArguments } from '../../../activities/models/results.ts';
 import { protocols, startModelServer } from '../../support/model-server.ts';
 
@@ -266,4 +268,19 @@ test.each([
     toolChoice: { name: 'list' },
   });
   expect(lastRequest()).toMatchObject({ prompt, body: { tool_choice: { type } } });
+});
+
+test.each([
+  ['PROVIDER_UNAVAILABLE', 'server_error vector_store_timeout api_error overloaded_error timeout_error'],
+  ['PROVIDER_RATE_LIMITED', 'rate_limit_exceeded rate_limit_error'],
+  ['PROVIDER_AUTH_FAILED', 'authentication_error permission_error'],
+  ['PROVIDER_REJECTED', 'invalid_prompt bio_policy data_residency_mismatch billing_error not_found_error'],
+  ['PROVIDER_REJECTED', 'image_too_large unsupported_image_media_type failed_to_download_image'],
+])('an error inside a stream is %s for %s', (expected, codes) => {
+  for (const code of codes.split(' ')) {
+    const error = new APIError(undefined, { code, message: 'No.' }, undefined, undefined);
+    expect(toProviderError(error, { source: 'platform', provider: 'openai', name: 'm' }, 'key').code).toBe(
+      expected,
+    );
+  }
 });

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { turnSweep } from '../../../activities/conversations/chores.ts';
-import { endTopic, takeOver } from '../../../activities/conversations/turn-store.ts';
+import { endTopic, hasEnded, takeOver } from '../../../activities/conversations/turn-store.ts';
 import { notify } from '../../../infra/database/notifications.ts';
 import { sweep } from '../../../infra/temporal/sweeper.ts';
 import { createToolHandler, tool } from '../../../sdk/index.ts';
@@ -33,7 +33,9 @@ test('a turn whose workflow is terminated fails, and frees its conversation', as
     .updateTable('responses')
     .set({ createdAt: sql`now() - interval '1 minute'` })
     .execute();
-  await sweep(tenon.services, [turnSweep]);
+  await expect
+    .poll(() => sweep(tenon.services, [turnSweep]).then(() => hasEnded(tenon.services, response.id)))
+    .toBe(true);
   expect((await Array.fromAsync(events)).at(-1).response).toMatchObject({
     error: { code: 'RESPONSE_INTERRUPTED' },
     output: [],
@@ -145,6 +147,8 @@ describe("an application's tools", async () => {
     expect(textOf(response)).toContain(`"session":"${response.conversation_id}"`);
     const history = await historyText(tenon.services, [response.id]);
     expect(history).toContain('applicationCall');
+    const children = `WorkflowType = "applicationCall" and TenonAgent = "${agentId}"`;
+    await expect.poll(async () => (await temporal.workflow.count(children)).count).toBe(1);
     expect(history).not.toMatch(/\bpen\b/);
   });
 

@@ -227,6 +227,7 @@ describe('limits', () => {
     [{ input: [{ type: 'input_image', media_type: 'image/png', data: btoa('<svg/>') }] }, 'INVALID_IMAGE'],
     [{ input: [{ type: 'input_image', media_type: 'image/gif', data: PIXEL }] }, 'INVALID_IMAGE'],
     [{ input: [{ type: 'input_image', image_url: 'ftp://files.example.test/a.png' }] }, 'INVALID_IMAGE'],
+    [{ input: 'Hi', include: Array(100_000).fill('') }, 'LIMIT_EXCEEDED'],
     [{ input: Array.from({ length: 9 }, () => ({ type: 'input_image', data: PIXEL })) }, 'LIMIT_EXCEEDED'],
   ])('bad request %# is refused before any model is asked', async (body, code) => {
     expect(await refusal(body)).toMatchObject({ code, shouldRetry: 'false' });

@@ -15,6 +15,9 @@ const worker = await Worker.create({
   taskQueue,
   workflowsPath: join(import.meta.dirname, 'workflow.ts'),
   activities: { getQuote },
+  maxConcurrentWorkflowTaskExecutions: 200,
+  // As many as Tenon has.
+  workflowTaskPollerBehavior: { type: 'simple-maximum', maximum: 40 },
   plugins: [new AiSdkPlugin({ modelProvider: provider })],
   bundlerOptions: {
     // The dynamic imports of `ai` would otherwise become chunks, which a workflow cannot load.
