@@ -82,9 +82,12 @@ function createRelay(
     const request = route.request();
     const isNeeded = request.method() === 'GET' && NEEDED.has(request.resourceType());
     if (!isNeeded || ++requests > MAX_REQUESTS || bytes > MAX_BYTES) return route.abort();
-    const { status, headers, body, url } = await follow(egress.tenant, request.url(), signal, {
-      accept: request.headers().accept,
-    });
+    const { status, headers, body, url } = await follow(
+      egress.tenant,
+      request.url(),
+      signal,
+      request.headers().accept,
+    );
     bytes += body.length;
     if (isDescriptionUrl(url) || /["\n]?(?:openapi|swagger)"?\s*:/.test(body.subarray(0, 200).toString()))
       descriptionUrls.push(url);

@@ -1,9 +1,9 @@
 import { inBackground, moduleBeside } from '../../infra/background.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
-import { limits } from '../../sdk/contracts/limits.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { requireRole, type Caller } from '../accounts/caller.ts';
 import { getContract } from '../accounts/extensions.ts';
+import { download } from '../documentation/download.ts';
 import { responseText } from '../egress/body.ts';
 import type { EgressClient } from '../egress/egress.ts';
 import { EgressError } from '../egress/error.ts';
@@ -12,36 +12,23 @@ import type { importText, inspectText, Source } from '../openapi/jobs.ts';
 import { loadArtifact } from './artifacts.ts';
 import { findDestination, submitArtifact } from './submit.ts';
 
-const DOWNLOAD_SECONDS = 30;
-const MAX_REDIRECTS = 5;
+const ACCEPT = 'application/json, application/yaml, */*;q=0.5';
 
 const jobs = moduleBeside(import.meta.url, '../openapi/jobs');
 const inspectInBackground = inBackground<typeof inspectText>(jobs, 'inspectText');
 const importInBackground = inBackground<typeof importText>(jobs, 'importText');
 
-function unavailable(why: string): TenonError {
-  return new TenonError('INVALID_DESCRIPTION', `The description could not be fetched. ${why}`);
-}
-
-/** The request carries no credential, so redirects are followed. Each hop passes the address check again. */
-async function download(egress: EgressClient, address: string): Promise<Source> {
-  const signal = AbortSignal.timeout(DOWNLOAD_SECONDS * 1000);
-  let url = address;
+/** The request carries no credential, so redirects are followed. */
+async function fetchDescription(egress: EgressClient, url: string): Promise<Source> {
   try {
-    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const reply = await egress.request({ url, signal, maxBytes: limits.descriptionBytes });
-      if (reply.status === 200) return { text: responseText(reply), url };
-      const next =
-        reply.headers.location && reply.status < 400 ? URL.parse(reply.headers.location, url) : null;
-      if (!next) throw unavailable(`Its server answered ${reply.status}.`);
-      url = next.href;
-    }
+    const reply = await download(egress, url, new AbortController().signal, ACCEPT);
+    return { text: responseText(reply), url: reply.url };
   } catch (error) {
-    if (!(error instanceof EgressError)) throw error;
-    if (error.reason === 'too_large') throw new TenonError('LIMIT_EXCEEDED', error.message);
-    throw unavailable(signal.aborted ? `It took more than ${DOWNLOAD_SECONDS} s.` : error.message);
+    if (!(error instanceof TenonError || error instanceof EgressError)) throw error;
+    const isTooLarge = error instanceof TenonError && error.code === 'DOCUMENTATION_LIMIT';
+    const message = `The description could not be fetched. ${error.message}`;
+    throw new TenonError(isTooLarge ? 'LIMIT_EXCEEDED' : 'INVALID_DESCRIPTION', message);
   }
-  throw unavailable(`It redirects more than ${MAX_REDIRECTS} times.`);
 }
 
 async function sourceOf(
@@ -51,7 +38,7 @@ async function sourceOf(
 ): Promise<Source> {
   if (document !== undefined && url === undefined) return { text: document };
   if (url !== undefined && document === undefined)
-    return download(isAccounts ? egress.account : egress.tenant, url);
+    return fetchDescription(isAccounts ? egress.account : egress.tenant, url);
   throw new TenonError('INVALID_REQUEST', 'Give either "document" or "url".');
 }
 

@@ -161,6 +161,7 @@ export function convertDescription(description: Description, options: ConvertOpt
   if (served.length === 0) throw nothingImported(skipped);
 
   const info = nodeOf(description.root.info);
+  const title = plainText(info.title, 200) || served[0]!.server.host;
   const hostFields = hostFieldsOf(served);
   const ways = chooseWays(
     served.map((tool) => tool.ways),
@@ -169,6 +170,7 @@ export function convertDescription(description: Description, options: ConvertOpt
   const signIns = signInsOf(served, ways, {
     ...options.auth,
     shared: options.shared,
+    title,
     taken: new Set(hostFields.map(({ key }) => key)),
     awsService: textOf(info['x-serviceName']),
   });
@@ -187,7 +189,7 @@ export function convertDescription(description: Description, options: ConvertOpt
     format: ARTIFACT_FORMAT,
     extensionKey: options.extensionKey,
     metadata: {
-      name: options.name ?? (plainText(info.title, 200) || served[0]!.server.host),
+      name: options.name ?? title,
       ...(summary && { description: summary }),
     },
     capabilities: {

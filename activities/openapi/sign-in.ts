@@ -30,6 +30,8 @@ export interface SignIn {
 
 export interface SignInContext extends AuthOptions {
   shared?: boolean;
+  /** What people call the API. */
+  title: string;
   /** The keys of setup fields so far. */
   taken: Set<string>;
   /** The file's own name for an AWS service. */
@@ -154,7 +156,10 @@ function oauth(use: SchemeUse, context: SignInContext): SignIn {
   if (isInteractive) {
     const urls = { authorizationUrl, tokenUrl: token.url };
     const clientFields = { clientId: id.key, clientSecret: password.key, clientAuthentication };
-    return { ...common, oauth: { key, ...urls, scopes, ...clientFields, per, tokenHosts } };
+    return {
+      ...common,
+      oauth: { key, label: context.title, ...urls, scopes, ...clientFields, per, tokenHosts },
+    };
   }
   const inBody: CredentialBinding[] = [
     { credential: id.key, in: 'body', name: '/client_id' },

@@ -15,6 +15,7 @@ import type { Verdict } from '../../activities/executor/types.ts';
 import { findPublished } from '../../activities/implementations/published.ts';
 import { runPublished, toInputText } from '../../activities/implementations/run.ts';
 import type { Services } from '../../activities/services.ts';
+import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
 import { stringifyJson, withExactNumbers } from '../../sdk/contracts/json.ts';
 import { line } from '../../sdk/contracts/values.ts';
 import { errorForModel, modelInput, nameTools, type NamedTool } from '../../sdk/named-tools.ts';
@@ -62,9 +63,24 @@ function isOffered(audience: Audience, tool: NamedTool): boolean {
   return !audience.readOnly || tool.resource.readOnly === true;
 }
 
+/** Tenon does not check `format`. A client does, and would report a call that worked as a failure. */
+function withoutFormats({ format: _format, ...schema }: JsonSchema): JsonSchema {
+  const { properties, items, anyOf, additionalProperties: others } = schema;
+  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, withoutFormats(field)]);
+  return {
+    ...schema,
+    properties: properties && Object.fromEntries(fields),
+    items: items && withoutFormats(items),
+    anyOf: anyOf?.map(withoutFormats),
+    additionalProperties: typeof others === 'object' ? withoutFormats(others) : others,
+  };
+}
+
 /** Only an object schema: older revisions would wrap every reply to a tool that has any other. */
 function outputSchemaOf({ resource: { outputSchema } }: NamedTool): Tool['outputSchema'] {
-  return outputSchema.type === 'object' ? withExactNumbers(stringifyJson(outputSchema)) : undefined;
+  return outputSchema.type === 'object'
+    ? withExactNumbers(stringifyJson(withoutFormats(outputSchema)))
+    : undefined;
 }
 
 function describe(tool: NamedTool): Tool {

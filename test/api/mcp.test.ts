@@ -126,6 +126,16 @@ test('a write with an idempotency key is sent once, and one at another version n
   expect(upstream.requests).toHaveLength(before + 1);
 });
 
+test('the client takes any output that Tenon took, whatever its format', async () => {
+  const format = { type: 'array', items: { type: 'string', format: 'date-time' } };
+  const resources = [resourceOf('times', { outputSchema: { type: 'object', properties: { format } } })];
+  const artifact = computationOf(`export default () => ({ format: ['9 May'] });`, { resources });
+  await publishTool(tenon.owner, { tenantId: 'formats', artifact });
+  const client = await connect({ token: await keyFor('formats') });
+  await client.listTools();
+  expect((await client.callTool({ name: 'times' })).structuredContent).toEqual({ format: ['9 May'] });
+});
+
 test('a call counts once against the rate limit', async () => {
   const client = await connect();
   using counted = vi.spyOn(tenon.services.limiter, 'countRun');

@@ -21,6 +21,7 @@ const constraints = { maxResources: 500, timeoutMs: 120_000, cpuMs: 1000 };
 export interface FileResult {
   operations: number;
   imported: number;
+  tried: number;
   over8Kb: number;
   accepted: { example: number; full: number };
   /** Refused by Prism, and accepted by the second validator. */
@@ -49,10 +50,10 @@ function plan(document: string) {
   };
 }
 
-/** Imports a file into a real Tenon, runs each tool twice, and has Prism judge what leaves the gateway. */
+/** Imports a file into a real Tenon, runs every nth tool twice, and has Prism judge what leaves the gateway. */
 export async function checkFile(
   file: string,
-  prismProgram: string,
+  { prism: prismProgram, every }: { prism: string; every: number },
   environment: Environment,
 ): Promise<FileResult> {
   const document = await readFile(file, 'utf8');
@@ -96,6 +97,7 @@ export async function checkFile(
   const result: FileResult = {
     operations: ids.length,
     imported: 0,
+    tried: 0,
     over8Kb: 0,
     accepted: { example: 0, full: 0 },
     overruled: { example: 0, full: 0 },
@@ -124,8 +126,9 @@ export async function checkFile(
     });
 
     for (const resource of draft.resources) {
-      result.imported++;
       if (Buffer.byteLength(stringifyJson(resource)) > 8192) result.over8Kb++;
+      if (result.imported++ % every !== 0) continue;
+      result.tried++;
       const inputs = { example: resource.testing?.exampleInput, full: fullInput(resource.inputSchema) };
       for (const kind of ['example', 'full'] as const) {
         const run = await authoring.test({

@@ -10,19 +10,20 @@ import { checkFile, type FileResult } from './check-file.ts';
 
 const LEAST_IMPORTED = 0.99;
 const LEAST_ACCEPTED = 0.98;
-const USAGE = `Usage: npm run corpus -- <folder> [--prism <program>] [--only <part of a file name>]
+const USAGE = `Usage: npm run corpus -- <folder> [--prism <program>] [--only <part of a file name>] [--every <nth tool>]
 Prism is taken from PATH unless it is named. Install it outside this project: npm install -g @stoplight/prism-cli`;
 
 const share = (part: number, whole: number) => `${part} (${((100 * part) / (whole || 1)).toFixed(1)}%)`;
 
-function toRow({ operations, imported, over8Kb, accepted, overruled }: FileResult) {
+function toRow({ operations, imported, tried, over8Kb, accepted, overruled }: FileResult) {
   return {
     operations,
     imported: share(imported, operations),
-    'example: Prism': share(accepted.example, imported),
-    'example: + Ajv': share(accepted.example + overruled.example, imported),
-    'full: Prism': share(accepted.full, imported),
-    'full: + Ajv': share(accepted.full + overruled.full, imported),
+    tried,
+    'example: Prism': share(accepted.example, tried),
+    'example: + Ajv': share(accepted.example + overruled.example, tried),
+    'full: Prism': share(accepted.full, tried),
+    'full: + Ajv': share(accepted.full + overruled.full, tried),
     'over 8 KB': over8Kb,
   };
 }
@@ -33,6 +34,7 @@ function total(results: FileResult[]): FileResult {
   return {
     operations: sum((result) => result.operations),
     imported: sum((result) => result.imported),
+    tried: sum((result) => result.tried),
     over8Kb: sum((result) => result.over8Kb),
     accepted: {
       example: sum((result) => result.accepted.example),
@@ -47,7 +49,7 @@ function total(results: FileResult[]): FileResult {
 }
 
 /** Whether every file could be checked, and the totals meet their targets. */
-async function checkFolder(folder: string, names: string[], prism: string) {
+async function checkFolder(folder: string, names: string[], options: { prism: string; every: number }) {
   await using resources = new AsyncDisposableStack();
   const data = await mkdtemp(join(tmpdir(), 'tenon-corpus-'));
   resources.defer(() => rm(data, { recursive: true, force: true }));
@@ -59,7 +61,7 @@ async function checkFolder(folder: string, names: string[], prism: string) {
   for (const name of names) {
     console.log(`\n${name}`);
     try {
-      const result = await Promise.race([checkFile(join(folder, name), prism, environment), stopped]);
+      const result = await Promise.race([checkFile(join(folder, name), options, environment), stopped]);
       if (!result) return false;
       results.set(name, result);
       for (const fault of result.faults) console.log(`  ${fault}`);
@@ -73,22 +75,27 @@ async function checkFolder(folder: string, names: string[], prism: string) {
   );
   const meetsTargets =
     all.imported >= all.operations * LEAST_IMPORTED &&
-    all.accepted.example + all.overruled.example >= all.imported * LEAST_ACCEPTED;
+    all.accepted.example + all.overruled.example >= all.tried * LEAST_ACCEPTED;
   return meetsTargets && results.size === names.length;
 }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { prism: { type: 'string', default: 'prism' }, only: { type: 'string', default: '' } },
+  options: {
+    prism: { type: 'string', default: 'prism' },
+    only: { type: 'string', default: '' },
+    every: { type: 'string', default: '1' },
+  },
 });
 // npm runs scripts in the project's root, and says where it was called from.
 const folder = positionals[0] && resolve(process.env.INIT_CWD ?? '.', positionals[0]);
 const prism = await which(values.prism, { nothrow: true });
 const files = folder ? await readdir(folder) : [];
 const names = files.filter((name) => /\.(json|ya?ml)$/i.test(name) && name.includes(values.only));
-if (!folder || !prism || names.length === 0) {
-  console.error(folder && prism ? `${folder} has no such JSON or YAML file.` : USAGE);
+const every = Number(values.every);
+if (!folder || !prism || !(every >= 1) || names.length === 0) {
+  console.error(folder && names.length === 0 ? `${folder} has no such JSON or YAML file.` : USAGE);
   process.exit(2);
 }
 // Temporal's native runtime keeps the event loop alive.
-process.exit((await checkFolder(folder, names, prism)) ? 0 : 1);
+process.exit((await checkFolder(folder, names, { prism, every })) ? 0 : 1);

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { ExecutionError, HttpFailure } from '../../sdk/contracts/execution.ts';
+import { valueAt } from '../../sdk/contracts/pointer.ts';
 import { CodeBlock, Disclosure, Facts } from './data.tsx';
 import { formatJson } from './format.ts';
 import { Notice } from './surfaces.tsx';
@@ -9,6 +10,23 @@ const titles: Record<ExecutionError['source'], string> = {
   implementation: "The tool's code failed",
   platform: 'The call did not complete',
 };
+
+const REASON_PATHS = [
+  '/message',
+  '/error/message',
+  '/detail',
+  '/errors/0/message',
+  '/errors/0/detail',
+  '/error',
+];
+
+/** The API's own words, where its reply has them in a usual place. */
+function reasonOf({ source, details }: ExecutionError): string | undefined {
+  const body = source === 'api' ? details?.http?.at(-1)?.response?.body : undefined;
+  return REASON_PATHS.map((path) => valueAt(body, path))
+    .find((value) => typeof value === 'string')
+    ?.slice(0, 300);
+}
 
 function FailedRequest({ code, message, request, response }: HttpFailure): VNode {
   const body = response?.body;
@@ -39,10 +57,12 @@ export function ExecutionErrorView({ error }: { error: ExecutionError }): VNode 
     details.stack,
     ...(details.causes ?? []).map((cause) => `Caused by ${cause.stack ?? `${cause.name}: ${cause.message}`}`),
   ].filter(Boolean);
+  const reason = reasonOf(error);
   return (
     <div class="stack">
       <Notice tone="bad" title={titles[source]} action={<code class="chip">{code}</code>}>
         {message}
+        {reason && <p>It says: “{reason}”</p>}
         {details.acceptedWrites && <p>The API had already accepted a change. Another run makes it again.</p>}
         {issues.map((issue, index) => (
           <p key={index}>

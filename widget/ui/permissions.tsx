@@ -114,8 +114,9 @@ export function PermissionList({
           title="Trade your credentials for a token"
           recipe={exchange}
         >
-          At <Chips values={[exchange.url]} /> The token is sent only to{' '}
-          <Chips values={exchange.tokenHosts} />
+          At <Chips values={[exchange.url]} />
+          <br />
+          The token is sent only to <Chips values={exchange.tokenHosts} />
         </Permission>
       ))}
       {oauth.map((flow) => (
@@ -128,6 +129,7 @@ export function PermissionList({
           {flow.scopes.length > 0 && (
             <>
               With the scopes <Chips values={flow.scopes} />
+              <br />
             </>
           )}
           The token comes from <Chips values={[flow.tokenUrl]} /> and is sent only to{' '}

@@ -65,6 +65,7 @@ test("a shared authorization code flow has the account's client and only the sco
   const { artifact } = secured([[{ oauth: ['write'] }]], { shared: true, auth: { per: 'user' } });
   expect(artifact.oauth).toMatchObject([
     {
+      label: 'Example',
       authorizationUrl: code.authorizationUrl,
       tokenUrl: `https://${HOST}/token`,
       scopes: ['write'],

@@ -68,8 +68,9 @@ test('a customer imports an API, sets it up, tests and publishes it, and no secr
   await builder.chooseTool('Close a ticket');
   await builder.field('ID').fill('99');
   await builder.button('Run test').click();
+  await builder.text('It says: “There is no such ticket.”').waitFor();
   await builder.text('Error details').click();
-  await builder.text('There is no such ticket.').waitFor();
+  await builder.text('"There is no such ticket."').waitFor();
   await expectAccessible(page);
   await builder.passTest('Open a ticket', { Subject: 'Printer on fire' });
   await builder.passTest('Close a ticket', { ID: '2' });

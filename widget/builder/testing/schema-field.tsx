@@ -194,8 +194,10 @@ function VariantField(props: FieldProps): VNode {
     <SchemaField key={index} {...props} schema={{ description: schema.description, ...variants[index] }} />
   );
   if (variants.length === 1) return field;
+  const names = variants.map((variant) => variant.title ?? toLabel(kindOf(variant)));
+  const areDistinct = new Set(names).size === names.length;
   const options = Object.fromEntries(
-    variants.map((variant, at) => [at, variant.title ?? `${at + 1}. ${toLabel(kindOf(variant))}`]),
+    names.map((name, at) => [at, areDistinct ? name : `${at + 1}. ${name}`]),
   );
   function choose(chosen: string): void {
     setIndex(Number(chosen));
