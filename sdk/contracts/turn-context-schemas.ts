@@ -3,12 +3,8 @@ import {
   hostSearchLimits,
   isControls,
   pageContextLimits,
-  type Card,
-  type ConnectLink,
   type Controls,
-  type HostSearchCommand,
   type HostSearchContext,
-  type LookupOutcome,
   type PageContextRequest,
 } from './turn-context.ts';
 import { id, line } from './values.ts';
@@ -51,37 +47,4 @@ export const hostSearchContext: z.ZodType<HostSearchContext, HostSearchContext> 
   revision: line(hostSearchLimits.stringLength),
   nonce: id,
   snapshot: z.strictObject({ revision: line(hostSearchLimits.stringLength), controls }).optional(),
-});
-
-export const hostSearchCommand: z.ZodType<HostSearchCommand> = z.object({
-  target: z.string(),
-  nonce: z.string(),
-  expected_revision: z.string(),
-  controls,
-});
-
-export const card: z.ZodType<Card> = z.object({
-  action: z.string(),
-  title: z.string(),
-  subtitle: z.string().optional(),
-  description: z.string().optional(),
-  image_url: z.string().optional(),
-  url: z.string().optional(),
-  fields: z.array(z.object({ label: z.string(), value: z.string() })),
-});
-
-export const lookupOutcome: z.ZodType<LookupOutcome> = z.object({
-  action: z.string(),
-  returned_count: z.int(),
-  total_count: z.int().nullable(),
-  total_count_known: z.boolean(),
-  current_filters_confirmed: z.boolean(),
-  cards: z.array(card),
-});
-
-export const connectLink: z.ZodType<ConnectLink> = z.object({
-  label: z.string(),
-  url: z.string(),
-  reconnect: z.boolean(),
-  expires_at: z.string(),
 });

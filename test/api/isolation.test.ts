@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
 import { afterAll, expect, test } from 'vitest';
-import { z } from 'zod';
 import { mintToken } from '../../activities/accounts/tokens.ts';
 import { rolesOf, type CallerKind, type Operation } from '../../sdk/contracts/operation.ts';
 import { operations } from '../../sdk/contracts/operations.ts';
 import { stringifyJson } from '../../sdk/index.ts';
 import { publishAgent, userToken } from '../support/agents.ts';
 import { startModelServer } from '../support/model-server.ts';
+import { inputSchemaOf, sampleOf } from '../support/samples.ts';
 import { startTenon } from '../support/stack.ts';
 import { computationOf, everyCapability, publishTool } from '../support/tools.ts';
 
@@ -49,19 +49,6 @@ const fitting: Record<string, unknown> = {
   resource: 'compute',
   email: 'someone@example.test',
 };
-
-function sampleOf(schema: z.core.JSONSchema.JSONSchema): unknown {
-  if (schema.enum ?? schema.const) return schema.enum?.[0] ?? schema.const;
-  if (schema.anyOf) return sampleOf(schema.anyOf[0]);
-  if (schema.type !== 'object')
-    return { string: 'a', integer: 1, number: 1, boolean: true, array: [] }[String(schema.type)];
-  const names = Object.keys(schema.properties ?? {}).filter(
-    (name) => schema.required?.includes(name) || name === 'artifact',
-  );
-  return Object.fromEntries(
-    names.map((name) => [name, fitting[name] ?? sampleOf(schema.properties![name] as never)]),
-  );
-}
 
 async function createToken(kind: CallerKind, inAccount = accountId) {
   const tenantId = kind === 'account-key' ? null : 'intruder';
@@ -117,7 +104,7 @@ test.each(intruders)(
     let probes = 0;
     for (const [name, operation] of table.filter(([, operation]) => mayCall(kind, operation))) {
       const { shape } = operation.input;
-      const sample = sampleOf(z.toJSONSchema(operation.input, { io: 'input' })) as object;
+      const sample = sampleOf(inputSchemaOf(operation), fitting) as object;
       const ask = async (fields: object) => {
         const { status, body } = await tenon.post(name, { ...sample, ...fields }, token);
         return `${status} ${stringifyJson(body).replace(/"requestId":"[^"]*"/, '')}`;

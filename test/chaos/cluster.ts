@@ -130,5 +130,3 @@ export async function startCluster(settings: Environment) {
     },
   };
 }
-
-export type Cluster = Awaited<ReturnType<typeof startCluster>>;
