@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { DISCOVERY_TOOL } from '../../sdk/contracts/agent.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
@@ -11,6 +12,7 @@ const PAGE_SIZE = 8;
 const NAMED_SERVERS = 30;
 /** About 30,000 tokens. A few tools of a large API can pass this on their own. */
 const OFFERED_SCHEMA_CHARACTERS = 120_000;
+const INDEXED_CHARACTERS = 4 * 1024 * 1024;
 const NAME_WEIGHT = 6;
 const FILLER = new Set('a an the of for to by in on at with from and or my this'.split(' '));
 
@@ -71,13 +73,19 @@ function wordsOf(text: string): Set<string> {
   );
 }
 
+const knownWeights = new LRUCache<string, Map<string, number>>({ maxSize: INDEXED_CHARACTERS });
+
 /** How much a word says of a tool. It says most in a name or title that has little else. */
 function weightsOf(tool: OfferedTool): Map<string, number> {
   const rest = [tool.server, tool.description.slice(0, 1000), ...Object.keys(propertiesOf(tool))].join(' ');
+  const key = JSON.stringify([tool.name, tool.title, rest]);
+  const known = knownWeights.get(key);
+  if (known) return known;
   const weights = new Map([...wordsOf(rest)].map((word) => [word, 1]));
   for (const words of [wordsOf(tool.name), wordsOf(tool.title)]) {
     for (const word of words) weights.set(word, (weights.get(word) ?? 0) + NAME_WEIGHT / words.size);
   }
+  knownWeights.set(key, weights, { size: key.length });
   return weights;
 }
 

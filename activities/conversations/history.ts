@@ -18,12 +18,13 @@ export function isUserMessage(entry: Entry): entry is MessageItem {
 const PRUNED = userText('[The start of this conversation is left out for length.]');
 const NO_RESULT = 'This call has no result: the user went on without approving or completing it.';
 
+// The limit makes each parent one lookup. A join may be planned as a scan of the table for each turn.
 const READ_CHAIN = `
   with recursive chain as (
     select parent_id, position, transcript from responses where id = $1
     union all
     select r.parent_id, r.position, r.transcript
-    from chain join responses r on r.id = chain.parent_id where r.history_end > $2
+    from chain, lateral (select * from responses where id = chain.parent_id limit 1) r where r.history_end > $2
   )
   select transcript, parent_id is not null as "hasParent" from chain order by position`;
 

@@ -58,6 +58,15 @@ describe('an agent with 500 tools', () => {
     expect(JSON.parse(search({ query }).output).actions[0].name).toBe(name);
   });
 
+  test('finds a reworded tool by its new words only', () => {
+    const call = { name: 'discoverAvailableActions', arguments: '{"query":"parcel"}' };
+    const matches = ['Send a parcel', 'Send a letter'].map((description) => {
+      const [plan] = assembleToolbox(definition, [toolOf('ship', description)], endTurn(null)).plan([call]);
+      return plan.kind === 'answered' && JSON.parse(plan.outcome.output).matches;
+    });
+    expect(matches).toEqual([1, 0]);
+  });
+
   test('can page through every tool, and is never offered more than its limit', () => {
     let memory = endTurn(null);
     const seen = new Set();

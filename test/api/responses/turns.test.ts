@@ -1,4 +1,6 @@
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { readHistory } from '../../../activities/conversations/history.ts';
+import { preparedIn } from '../../../infra/database/database.ts';
 import { publishAgent, userToken } from '../../support/agents.ts';
 import { tablesHolding } from '../../support/database-text.ts';
 import { historyText } from '../../support/histories.ts';
@@ -12,6 +14,20 @@ afterAll(agent.stop);
 beforeEach(agent.reset);
 
 const keyed = (key: string) => ({ headers: { 'idempotency-key': key } });
+
+// This comes first, while there are too few rows for autovacuum to give the planner statistics.
+test('a history costs one row for each of its turns, whatever else the table holds', async () => {
+  let id: string | undefined;
+  for (let turn = 0; turn < 5; turn++) ({ id } = await create({ input: 'Hi', previous_response_id: id }));
+  await tenon.services.db.transaction().execute(async (transaction) => {
+    const prepared = preparedIn(transaction);
+    const count = `select seq_tup_read + idx_tup_fetch as rows from pg_stat_xact_user_tables where relname = $1`;
+    const rowsRead = async () => (await prepared<{ rows: number }>(count, ['responses']))[0].rows;
+    const before = await rowsRead();
+    const history = await readHistory({ ...tenon.services, prepared }, { id: id!, historyEnd: 0 });
+    expect([history.length, (await rowsRead()) - before]).toEqual([10, 5]);
+  });
+});
 
 describe.each(protocols)('with %s', (protocol) => {
   const publish = () => publishAgent(tenon.owner, { tenantTools: ['tools'], model: `${protocol}:scripted` });
