@@ -7,6 +7,8 @@ import { findIssues } from './value-issues.ts';
 /** Up to these sizes a check takes about a millisecond, and so does compiling its schema. */
 const SMALL_VALUE = 32_768;
 const SMALL_SCHEMA = 8192;
+/** Up to this size, so does looking at its depth alone. */
+const SMALL_UNPARSED = 512 * 1024;
 
 const schemaTexts = new WeakMap<object, string>();
 const findOnThread = besideRun<typeof findIssues>(
@@ -21,7 +23,8 @@ function fitsAnything({ anyOf, title: _title, description: _description, ...rest
 
 /** How JSON text fails a schema or the nesting limit. Only a small check runs on this thread. */
 export async function checkValue(schema: JsonSchema, json: string): Promise<Issue[]> {
-  if (fitsAnything(schema)) return findIssues({ schemaJson: '{}', json });
+  if (fitsAnything(schema))
+    return (json.length <= SMALL_UNPARSED ? findIssues : findOnThread)({ schemaJson: '{}', json });
   let schemaJson = schemaTexts.get(schema);
   if (!schemaJson) schemaTexts.set(schema, (schemaJson = stringifyJson(schema)));
   const check = { schemaJson, json };

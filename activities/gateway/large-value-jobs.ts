@@ -23,6 +23,8 @@ export function readLargeReply({ knowledge, ...reading }: Reading & { knowledge:
   }
 }
 
-export function redactLargeJson({ json, knowledge }: { json: string; knowledge: Knowledge }): string {
-  return new Redactor().learn(knowledge).json(json);
+/** Null for text that stays as it is, which spares copying it back. */
+export function redactLargeJson({ json, knowledge }: { json: string; knowledge: Knowledge }): string | null {
+  const redacted = new Redactor().learn(knowledge).json(json);
+  return redacted === json ? null : redacted;
 }

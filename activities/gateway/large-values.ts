@@ -29,5 +29,5 @@ export async function readAnyReply(
 
 export async function redactAnyJson(json: string, redactor: Redactor): Promise<string> {
   if (json.length <= LARGE_BYTES) return redactor.json(json);
-  return redactor.mayChange(json) ? redactOnThread({ json, knowledge: redactor.knowledge }) : json;
+  return (await redactOnThread({ json, knowledge: redactor.knowledge })) ?? json;
 }

@@ -26,8 +26,8 @@ export interface Candidate extends Owner {
 /** `artifact` is present when it is valid. */
 export type Verdict = { validation: Validation; artifact?: Artifact };
 
-/** Other requests get a turn after this much checking. */
-const SLICE_MS = 10;
+/** Other requests get a turn after this much checking. A run needs about ten turns. */
+const SLICE_MS = 1;
 
 function reject(code: ErrorCode, found: Issue[]): Verdict {
   const issues = found.slice(0, limits.issues);

@@ -56,8 +56,8 @@ function writing(name: string, fields: () => object): Row {
 async function consent(origin: string, link: string) {
   const headers = { authorization: `Bearer ${link.split('#')[1]}` };
   const started = await fetch(`${origin}/oauth/start`, { method: 'POST', headers });
-  const state = new URL((await started.json()).url).searchParams.get('state');
-  const back = await fetch(`${origin}/oauth/callback?code=granted&state=${state}`, {
+  const asked = new URL((await started.json()).url).searchParams;
+  const back = await fetch(`${asked.get('redirect_uri')}?code=granted&state=${asked.get('state')}`, {
     headers: { cookie: started.headers.getSetCookie()[0].split(';')[0] },
     redirect: 'manual',
   });
