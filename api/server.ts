@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, IncomingMessage, ServerResponse, type ServerOptions } from 'node:http';
 import express, { type Express } from 'express';
 import type { Services } from '../activities/services.ts';
 import { StartError } from '../infra/start-error.ts';
@@ -62,13 +62,23 @@ function createApp(services: Services): Express {
   return app.use(answerErrors(services.log));
 }
 
+/** Express would otherwise swap the prototype of each request and response, which slows all later use of them. */
+function classesOf(app: Express): ServerOptions {
+  class Request extends IncomingMessage {}
+  class Response<Incoming extends IncomingMessage> extends ServerResponse<Incoming> {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request);
+  app.response = Object.setPrototypeOf(Response.prototype, app.response);
+  return { IncomingMessage: Request, ServerResponse: Response };
+}
+
 /** Listens. Disposing stops taking requests, and gives those in flight a moment to end. */
 export async function startApi(services: Services): Promise<AsyncDisposable> {
   const { TENON_HOST, TENON_PORT } = services.settings;
+  const app = createApp(services);
   // Longer than the 60 s for which common load balancers keep an idle connection.
   const server = createServer(
-    { keepAliveTimeout: 65_000, ...slowClientLimits, shouldUpgradeCallback: isResponsesSocket },
-    observeRequests(services.log, createApp(services)),
+    { keepAliveTimeout: 65_000, ...slowClientLimits, ...classesOf(app), shouldUpgradeCallback: isResponsesSocket },
+    observeRequests(services.log, app),
   );
   const closeSockets = acceptResponseSockets(services, server);
   dropStalledClients(server);

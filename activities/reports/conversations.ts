@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Database } from '../../infra/database/database.ts';
 import { toPage } from '../../infra/database/page.ts';
@@ -14,6 +15,8 @@ import { allOf, type Condition } from './conditions.ts';
 type SearchServices = Platform & { vault: Vault };
 
 const FOUND = 25;
+/** Other requests get a turn after this many. */
+const HASHES_AT_ONCE = 500;
 
 const turnConditions = {
   failure: sql`status = 'failed'`,
@@ -60,10 +63,11 @@ async function userHashesOf(
     .where('accountId', '=', accountId)
     .where('email', '=', search.normalize('NFC').toLowerCase())
     .execute();
-  return [
-    ...tenants.map(({ id }) => userHashOf({ vault }, accountId, id, search)),
-    ...byEmail.flatMap(({ userHash }) => userHash ?? []),
-  ];
+  const hashes = byEmail.flatMap(({ userHash }) => userHash ?? []);
+  for (const { id } of tenants) {
+    if (hashes.push(userHashOf({ vault }, accountId, id, search)) % HASHES_AT_ONCE === 0) await setImmediate();
+  }
+  return hashes;
 }
 
 /** The response that an id of a response, a call or one of a response's items leads to. */

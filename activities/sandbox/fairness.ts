@@ -6,7 +6,8 @@ import { Slots } from './slots.ts';
 /** Runs at once in one process. Once it is `busy`, a tenant gets only its `guaranteed` number. */
 export const concurrency = { guaranteed: 64, tenant: 256, busy: 512, overloaded: 2048 } as const;
 
-const STEPS_ALONE = 4 * availableParallelism();
+/** More than can run at once, because steps that travel together cost both processes far less. */
+const STEPS_ALONE = 8 * availableParallelism();
 const STEPS_IN_COMPANY = Math.max(1, Math.floor(availableParallelism() / 2));
 const COMPANY_MS = 1000;
 

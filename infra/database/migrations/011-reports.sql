@@ -26,7 +26,7 @@ create table settlements (
 );
 
 -- Partial, so that a successful run with no end user writes to neither.
-create index on calls (account_id, id) where error_code is not null;
+create index on calls (account_id, id, error_code) where error_code is not null;
 create index on calls (user_hash, id) where user_hash is not null;
 
 create index on conversations (account_id, email) where email is not null;

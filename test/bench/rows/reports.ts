@@ -42,7 +42,10 @@ async function history(bench: Bench) {
       md5(n::text), n || '@example.test', 'agent', now() - make_interval(secs => n)
     from generate_series(1, ${CONVERSATIONS}::int) n`.execute(db);
   await sql`analyze`.execute(db);
-  while (await totalCalls(db));
+  // The worker adds batches too, and while it does this process gets none.
+  const behind = sql`select from calls, call_totals_position
+    where id > call_id and started_at < now() - interval '30 minutes' limit 1`;
+  while ((await totalCalls(db)) || (await behind.execute(db)).rows.length > 0);
   await sql`vacuum analyze`.execute(db);
   return target;
 }
