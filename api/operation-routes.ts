@@ -23,13 +23,19 @@ function bindToCaller(operation: Operation, caller: Caller, body: Record<string,
   }
 }
 
-function contextOf(request: Request, response: Response): RequestContext {
-  return {
-    header: (name) => request.get(name),
-    get signal() {
-      return abortOnClose(response);
-    },
-  };
+/** A class, because V8 keeps a literal's getter, and so the whole request, until a full collection. */
+class Context implements RequestContext {
+  readonly header: RequestContext['header'];
+  readonly #response: Response;
+
+  constructor(request: Request, response: Response) {
+    this.header = (name) => request.get(name);
+    this.#response = response;
+  }
+
+  get signal(): AbortSignal {
+    return abortOnClose(this.#response);
+  }
 }
 
 function route(services: Services, name: OperationName): RequestHandler {
@@ -49,7 +55,7 @@ function route(services: Services, name: OperationName): RequestHandler {
     const input = parseInput(operation.input, body) as never;
     if (RUNS.has(name))
       await services.limiter.countRun(caller, (body.tenantId as string | undefined) ?? null);
-    sendJson(response, await handler(services, caller, input, contextOf(request, response)));
+    sendJson(response, await handler(services, caller, input, new Context(request, response)));
   };
 }
 

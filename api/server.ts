@@ -77,7 +77,12 @@ export async function startApi(services: Services): Promise<AsyncDisposable> {
   const app = createApp(services);
   // Longer than the 60 s for which common load balancers keep an idle connection.
   const server = createServer(
-    { keepAliveTimeout: 65_000, ...slowClientLimits, ...classesOf(app), shouldUpgradeCallback: isResponsesSocket },
+    {
+      keepAliveTimeout: 65_000,
+      ...slowClientLimits,
+      ...classesOf(app),
+      shouldUpgradeCallback: isResponsesSocket,
+    },
     observeRequests(services.log, app),
   );
   const closeSockets = acceptResponseSockets(services, server);

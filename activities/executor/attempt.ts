@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
+import { AsyncResource } from 'node:async_hooks';
 import type { ExecutionError } from '../../sdk/contracts/execution.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
 import type { GatewayReply, GatewaySession } from '../gateway/session-types.ts';
@@ -47,9 +47,10 @@ export async function runAttempt(
   const context = stringifyJson({ resource: resource.key, config, credentials: session.credentials });
   const job = { program, code: artifact.code, cpuMs, memoryMb, timeoutMs, input: input.text, context };
   // Requests arrive as messages from the host, outside this run's trace and log fields.
-  const inThisRun = AsyncLocalStorage.snapshot();
+  const inThisRun = new AsyncResource('run');
   const run = start(job, (request) => {
-    const answered = inThisRun(answer, request)
+    const answered = inThisRun
+      .runInAsyncScope(answer, undefined, request)
       .catch((fault: unknown) => {
         faults.push(fault);
         run.stop();

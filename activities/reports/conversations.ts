@@ -65,7 +65,8 @@ async function userHashesOf(
     .execute();
   const hashes = byEmail.flatMap(({ userHash }) => userHash ?? []);
   for (const { id } of tenants) {
-    if (hashes.push(userHashOf({ vault }, accountId, id, search)) % HASHES_AT_ONCE === 0) await setImmediate();
+    if (hashes.push(userHashOf({ vault }, accountId, id, search)) % HASHES_AT_ONCE === 0)
+      await setImmediate();
   }
   return hashes;
 }

@@ -17,7 +17,8 @@ export class Host {
   /** Resolves once the host takes commands, or has died. */
   readonly started: Promise<void>;
   readonly exited: Promise<void>;
-  readonly runs = new Map<number, RunListener>();
+  /** Not a Map, whose outgrown tables would keep every ended run alive until a full collection. */
+  readonly runs: Record<number, RunListener> = {};
   readonly send: (command: HostCommand) => void;
   alive = true;
   /** The end of what the process wrote to standard error. */
@@ -49,17 +50,17 @@ export class Host {
       if (!this.alive) return this.send({ type: 'exit' });
       started.resolve();
       this.#retiring ||= reports.some(({ stuck }) => stuck);
-      for (const report of reports) this.runs.get(report.runId)?.report(report);
-      if (this.#retiring && this.runs.size === 0) void this.close();
+      for (const report of reports) this.runs[report.runId]?.report(report);
+      if (this.#retiring && this.runCount === 0) void this.close();
     });
     const watchdog = setInterval(() => --this.#beatsLeft < 0 && this.#kill(), HEARTBEAT_MS);
     this.exited = new Promise((resolve) => {
       child.on('close', (code, signal) => {
-        const facts = { code, signal, hung: this.#beatsLeft < 0, runs: this.runs.size };
+        const facts = { code, signal, hung: this.#beatsLeft < 0, runs: this.runCount };
         if (this.alive) log.warn({ ...facts, complaint: this.complaint }, 'A sandbox host died');
         this.alive = false;
         clearInterval(watchdog);
-        for (const run of this.runs.values()) run.lost();
+        for (const run of Object.values(this.runs)) run.lost();
         started.resolve();
         resolve();
       });
@@ -68,6 +69,10 @@ export class Host {
 
   get takesRuns(): boolean {
     return this.alive && !this.#retiring;
+  }
+
+  get runCount(): number {
+    return Object.keys(this.runs).length;
   }
 
   get pid(): number | undefined {

@@ -97,7 +97,7 @@ export class Run implements RunListener {
     this.#host ??= this.#chooseHost();
     this.#isOnHost = this.#host.alive;
     if (!this.#host.alive) return queueMicrotask(() => this.lost());
-    this.#host.runs.set(this.#id, this);
+    this.#host.runs[this.#id] = this;
     this.#host.send(this.#events[0]!);
   };
 
@@ -119,7 +119,7 @@ export class Run implements RunListener {
     this.#ended = true;
     clearTimeout(this.#deadline);
     clearTimeout(this.#timer);
-    this.#host?.runs.delete(this.#id);
+    delete this.#host?.runs[this.#id];
     this.#share.charge(this.#cpuMs);
     const { steps } = this.#share;
     if (this.#events.length > 0 && !steps.withdraw(this.#sendStep)) steps.release();

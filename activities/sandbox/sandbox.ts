@@ -50,7 +50,7 @@ export class Sandbox implements AsyncDisposable {
 
   /** The live host processes, oldest first. */
   get hosts(): { pid: number; runs: number }[] {
-    return Array.from(this.#hosts, ({ pid, runs }) => ({ pid: pid!, runs: runs.size }));
+    return Array.from(this.#hosts, ({ pid, runCount }) => ({ pid: pid!, runs: runCount }));
   }
 
   /** Throws `RATE_LIMITED` or `UNAVAILABLE` when too many runs are under way. */

@@ -13,18 +13,20 @@ interface Round<Item, Result> {
 export function inRounds<Item, Result>(
   run: (prepared: Prepared, items: Item[]) => Promise<Result>,
 ): (prepared: Prepared, key: string, item: Item) => Promise<Result> {
-  const byDatabase = new WeakMap<Prepared, Map<string, Round<Item, Result>>>();
+  const byDatabase = new WeakMap<
+    Prepared,
+    { turned: Promise<void>; rounds: Map<string, Round<Item, Result>> }
+  >();
   return (prepared, key, item) => {
-    const filling = byDatabase.get(prepared) ?? new Map<string, Round<Item, Result>>();
-    byDatabase.set(prepared, filling);
-    let round = filling.get(key);
+    let filling = byDatabase.get(prepared);
+    if (!filling) {
+      const turned = setImmediate().then(() => void byDatabase.delete(prepared));
+      byDatabase.set(prepared, (filling = { turned, rounds: new Map() }));
+    }
+    let round = filling.rounds.get(key);
     if (!round) {
       const items: Item[] = [];
-      const result = setImmediate().then(() => {
-        filling.delete(key);
-        return run(prepared, items);
-      });
-      filling.set(key, (round = { items, result }));
+      filling.rounds.set(key, (round = { items, result: filling.turned.then(() => run(prepared, items)) }));
     }
     round.items.push(item);
     return round.result;

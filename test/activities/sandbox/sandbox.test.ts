@@ -78,7 +78,7 @@ describe('hosts', () => {
 
   test('a tenant that keeps spinning is moved, with its queue, to a host that gives way', async () => {
     await using sandbox = await Sandbox.start(platform);
-    const length = 4 * availableParallelism() + 10;
+    const length = 8 * availableParallelism() + 10;
     const endings = await Promise.all(Array.from({ length }, () => endingOf(sandbox, 'for (;;);')));
     expect(endings).toEqual(Array.from({ length }, () => ({ type: 'cpu-limit' })));
     const [usual, second] = sandbox.hosts.map(({ pid }) => getPriority(pid));
