@@ -78,7 +78,7 @@ export class Run implements RunListener {
 
     this.#events.shift();
     this.#share.steps.release();
-    if (this.#events.length > 0) this.#share.steps.take(this.#sendStep);
+    if (this.#events.length > 0) this.#queueStep();
     this.#wakeAt(wakeAt);
     for (const request of requests) this.#onRequest(request);
   }
@@ -89,7 +89,12 @@ export class Run implements RunListener {
   }
 
   #enqueue(event: StartCommand | ResumeCommand): void {
-    if (!this.#ended && this.#events.push(event) === 1) this.#share.steps.take(this.#sendStep);
+    if (!this.#ended && this.#events.push(event) === 1) this.#queueStep();
+  }
+
+  /** Runs that have begun go first, so that a tenant's backlog holds no isolates. */
+  #queueStep(): void {
+    this.#share.steps.take(this.#sendStep, this.#host !== undefined);
   }
 
   readonly #sendStep = (): void => {

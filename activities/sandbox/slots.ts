@@ -1,7 +1,9 @@
-/** Lets a number of tasks, which may change, go on at once. The others wait in order. */
+/** Lets a number of tasks, which may change, go on at once. The others wait in order, the urgent first. */
 export class Slots {
   readonly #capacity: () => number;
   readonly #waiting: (() => void)[] = [];
+  /** How many of the first who wait are urgent. */
+  #urgent = 0;
   #taken = 0;
 
   constructor(capacity: () => number) {
@@ -13,15 +15,16 @@ export class Slots {
   }
 
   /** Starts the task when it has a slot, which is the task's until it calls `release`. */
-  take(task: () => void): void {
-    this.#waiting.push(task);
+  take(task: () => void, isUrgent = false): void {
+    this.#waiting.splice(isUrgent ? this.#urgent++ : this.#waiting.length, 0, task);
     this.#fill();
   }
 
   /** Takes a task that has not started out of the queue. */
   withdraw(task: () => void): boolean {
     const index = this.#waiting.indexOf(task);
-    return index !== -1 && this.#waiting.splice(index, 1).length > 0;
+    if (index !== -1) this.#remove(index);
+    return index !== -1;
   }
 
   release(): void {
@@ -32,7 +35,12 @@ export class Slots {
   #fill(): void {
     while (this.#waiting.length > 0 && this.#taken < this.#capacity()) {
       this.#taken++;
-      this.#waiting.shift()!();
+      this.#remove(0)();
     }
+  }
+
+  #remove(index: number): () => void {
+    if (index < this.#urgent) this.#urgent--;
+    return this.#waiting.splice(index, 1)[0]!;
   }
 }

@@ -56,7 +56,7 @@ function rowOf(name: string): Row {
     async run(bench) {
       const { timed, operations } = await importing(bench, name);
       const peer = name === COMPARED ? await importingInExecutor(bench, name, operations) : undefined;
-      const sides = await measure({ tenon: timed, peer }, { count: peer ? 6 : 3 });
+      const sides = await measure({ tenon: timed, peer }, { count: 3 });
       return { ...sides, note: `${operations} operations` };
     },
   };

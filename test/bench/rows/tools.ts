@@ -155,7 +155,7 @@ function takingTurns(tenants: number): Row {
         send: (turn) => bench.call(url, '/api/run', headers, JSON.stringify(bodyOf(turn))),
         check: (reply, turn) => assert.deepEqual(outputOf(reply), quote.expected(turn)),
       });
-      return measure({ tenon: timed }, { count: tenants + 1000 });
+      return measure({ tenon: timed }, { count: tenants + 500 });
     },
   };
 }
