@@ -16,6 +16,8 @@ function poolOf(options: ConstructorParameters<typeof Piscina>[0]): Pool {
     minThreads: 0,
     maxThreads: Math.min(Math.max(availableParallelism(), 2), 4),
     idleTimeout: IDLE_MS,
+    // On Linux the threads then give way to the one that serves requests.
+    niceIncrement: 5,
   };
   let pool: ReturnType<Pool> | undefined;
   return () => (pool ??= import('piscina').then(({ Piscina }) => new Piscina({ ...usual, ...options })));
