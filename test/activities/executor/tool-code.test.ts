@@ -26,6 +26,21 @@ describe('a run', () => {
     expect(upstream.requests[0].headers.authorization).toBe(SECRET);
   });
 
+  test.each([10, 2_000_000])(
+    'has an output of %i characters redacted and held to the depth limit',
+    async (size) => {
+      const withPadding = (fields: string) =>
+        run(`return { padding: 'x'.repeat(${size}), ${fields} };`, { constraints: { cpuMs: 2000 } });
+      const padding = 'x'.repeat(size);
+      expect((await withPadding('id: 1')).output).toEqual({ padding, id: 1 });
+      expect((await withPadding(`password: 'hunter2'`)).output).toEqual({ padding, password: '[REDACTED]' });
+      expect((await withPadding(`deep: ${'['.repeat(128)}${']'.repeat(128)}`)).error).toMatchObject({
+        code: 'INVALID_OUTPUT',
+        issues: [{ code: 'depth' }],
+      });
+    },
+  );
+
   test('keeps every digit of a large integer, in both directions', async () => {
     const id = 2n ** 70n + 1n;
     upstream.answer = () => ({ id: -id });
