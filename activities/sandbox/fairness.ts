@@ -10,6 +10,8 @@ export const concurrency = { guaranteed: 64, tenant: 256, busy: 512, overloaded:
 const STEPS_ALONE = 8 * availableParallelism();
 const STEPS_IN_COMPANY = Math.max(1, Math.floor(availableParallelism() / 2));
 const COMPANY_MS = 1000;
+const BACKLOG_STEPS = 16;
+const REST_MS = 2;
 
 /** A tenant is heavy while its CPU time, beyond what every run gets free, outruns a tenth of a core. */
 const FREE_CPU_MS = 10;
@@ -22,15 +24,28 @@ export class Share {
   runs = 0;
   /** Steps of code that may be on a CPU at once. A run that waits for an API holds none. */
   readonly steps: Slots;
+  readonly #hasCompany: () => boolean;
   #debtMs = 0;
   #chargedAt = 0;
 
   constructor(hasCompany: () => boolean) {
+    this.#hasCompany = hasCompany;
     this.steps = new Slots(() => (this.isHeavy || hasCompany() ? STEPS_IN_COMPANY : STEPS_ALONE));
+  }
+
+  /** Whether its runs belong on the host that yields the CPU, out of other tenants' way. */
+  get givesWay(): boolean {
+    return this.isHeavy || (this.steps.waiting > BACKLOG_STEPS && this.#hasCompany());
   }
 
   get isHeavy(): boolean {
     return this.#debtMs > 0 && this.#currentDebt() > HEAVY_DEBT_MS;
+  }
+
+  /** Frees a step's slot. One that gives way rests first, since its runs also load the API and Postgres. */
+  endStep(): void {
+    if (this.givesWay) setTimeout(() => this.steps.release(), REST_MS);
+    else this.steps.release();
   }
 
   charge(cpuMs: number): void {

@@ -77,7 +77,7 @@ export class Run implements RunListener {
     if (ending) return this.#end(ending);
 
     this.#events.shift();
-    this.#share.steps.release();
+    this.#share.endStep();
     if (this.#events.length > 0) this.#queueStep();
     this.#wakeAt(wakeAt);
     for (const request of requests) this.#onRequest(request);
@@ -126,8 +126,7 @@ export class Run implements RunListener {
     clearTimeout(this.#timer);
     delete this.#host?.runs[this.#id];
     this.#share.charge(this.#cpuMs);
-    const { steps } = this.#share;
-    if (this.#events.length > 0 && !steps.withdraw(this.#sendStep)) steps.release();
+    if (this.#events.length > 0 && !this.#share.steps.withdraw(this.#sendStep)) this.#share.endStep();
     this.#result.resolve({ ending, logs: this.#logs, abandoned: this.#unanswered });
   }
 }

@@ -24,8 +24,8 @@ export interface Admission extends Disposable {
 }
 
 /**
- * The host processes of one Tenon process. Most runs share one. Tenants that burn CPU, or whose code has
- * killed a host, share a second, which yields the CPU to everything else.
+ * The host processes of one Tenon process. Most runs share one. Tenants that burn CPU, crowd others out, or
+ * whose code has killed a host, share a second, which yields the CPU to everything else.
  */
 export class Sandbox implements AsyncDisposable {
   readonly #platform: Pick<Platform, 'confinement' | 'log'>;
@@ -58,7 +58,7 @@ export class Sandbox implements AsyncDisposable {
     const share = this.#fairness.enter(tenant);
     return {
       together: (attempt) =>
-        this.#attempt(() => this.#sharedHost(share.isHeavy ? LOW_PRIORITY : 0), share, attempt),
+        this.#attempt(() => this.#sharedHost(share.givesWay ? LOW_PRIORITY : 0), share, attempt),
       apart: (attempt) => this.#attemptApart(share, attempt),
       [Symbol.dispose]: () => this.#fairness.leave(share),
     };

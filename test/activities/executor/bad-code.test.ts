@@ -262,6 +262,18 @@ describe('fairness', () => {
     expect(new Set((await outcomes).map(({ output }) => output))).toEqual(new Set(['held']));
   });
 
+  test("a tenant's backlog moves to another host once a second tenant is active", async () => {
+    await run('return 1', { tenantId: 'quiet' });
+    const release = holdReplies();
+    const outcomes = Promise.all(
+      ['quiet', ...Array(99).fill('flooder')].map((tenantId) => run(`return ${read}`, { tenantId })),
+    );
+    await expect.poll(() => upstream.requests.length).toBe(100);
+    expect(sandbox.hosts.filter(({ runs }) => runs > 0)).toHaveLength(2);
+    release();
+    expect(new Set((await outcomes).map(({ output }) => output))).toEqual(new Set(['held']));
+  });
+
   test('a run does not queue behind the loops of another tenant', async () => {
     const controller = new AbortController();
     const options = { tenantId: 'spinner', constraints: { cpuMs: 5000 }, signal: controller.signal };

@@ -18,9 +18,9 @@ export const rows: Row[] = [
 
   ...toolRows,
   ...turnClientRows,
-  ...turnRows,
   ...importRows,
   ...documentationRows,
   ...neighbourRows,
+  ...turnRows,
   ...reportRows,
 ];

@@ -8,7 +8,8 @@ import { EXTENSION, extension, importQuotes, publish, setUp } from '../tools.ts'
 import { COMPARED, specs, unseen } from './imports.ts';
 import { quote, throughTenon } from './runs.ts';
 
-const SECONDS = 5;
+/** A p99 needs about a thousand calls. */
+const SECONDS = 10;
 const PAUSE_MS = 4;
 const LONGEST_WAIT_MS = 100;
 const MOST_TIMES_QUIET = 3;
@@ -36,7 +37,7 @@ function heldUp(name: string, nuisance: (bench: Bench) => Promise<Nuisance>): Ro
     name: `run while another tenant ${name}`,
     async run(bench) {
       const time = await bench.get(bystander);
-      const { result } = await beside(await nuisance(bench), () => time(SECONDS));
+      const { result } = await beside(await nuisance(bench), () => time(SECONDS / 2));
       const aim = `aim ${LONGEST_WAIT_MS} ms: ${verdict(result.slowestMs <= LONGEST_WAIT_MS)}`;
       return { tenon: result, note: `slowest ${milliseconds(result.slowestMs)}, ${aim}` };
     },
@@ -50,10 +51,11 @@ function crowded(name: string, nuisance: (bench: Bench) => Promise<Nuisance>): R
     async run(bench) {
       const [time, chosen] = [await bench.get(bystander), await nuisance(bench)];
       const quiet = await time(SECONDS);
-      const { result } = await beside(chosen, () => time(SECONDS));
+      const { result, done } = await beside(chosen, () => time(SECONDS));
       const times = result.p99Ms / quiet.p99Ms;
       const aim = `aim ${MOST_TIMES_QUIET}×: ${verdict(times <= MOST_TIMES_QUIET)}`;
-      return { tenon: result, floor: quiet, note: `${times.toFixed(1)}× the quiet p99, ${aim}` };
+      const other = `the other gets ${Math.round(done / SECONDS)}/s`;
+      return { tenon: result, floor: quiet, note: `${times.toFixed(1)}× the quiet p99, ${aim}; ${other}` };
     },
   };
 }

@@ -41,7 +41,7 @@ export const comparedTurnRows: Row[] = [
     name: 'turn with a tool call, 32 callers',
     by: 'perSecond',
     target: { peer: PEER, times: 3 },
-    run: compare(untilEnd, quoting, { callers: 32, seconds: 15, warmUpSeconds: 8 }),
+    run: compare(untilEnd, quoting, { callers: 32, seconds: 12, warmUpSeconds: 8 }),
   },
   {
     name: 'turn, first text',
