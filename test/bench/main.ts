@@ -32,7 +32,15 @@ async function runRows() {
   const [load] = loadavg();
   const lines = [];
   await using bench = await Bench.create();
-  const interrupted = new Promise<undefined>((resolve) => process.once('SIGINT', () => resolve(undefined)));
+  // Either way the rows so far are printed, and all that was started is stopped.
+  const interrupted = new Promise<undefined>((resolve) => {
+    process.once('SIGINT', () => resolve(undefined));
+    process.on('uncaughtException', (error) => {
+      console.error(error);
+      process.exitCode = 1;
+      resolve(undefined);
+    });
+  });
   for (const row of chosen) {
     console.error(`${(performance.now() / 1000).toFixed(0).padStart(4)} s  ${row.name}`);
     try {

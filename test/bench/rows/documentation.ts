@@ -25,6 +25,7 @@ function readingLink(name: string, type: string, format: string, write: () => st
       const [{ pages }, { authoring }] = [await bench.get(api), await bench.get(extension)];
       const server = await bench.get(model);
       const plan = json({ status: 'clarification', reply: 'Which?', questions: ['Which?'] });
+      const usual = server.script;
       server.script = generationScript({ plan });
       let session: Awaited<ReturnType<typeof authoring.create>>;
       const timed = work({
@@ -45,7 +46,7 @@ function readingLink(name: string, type: string, format: string, write: () => st
           assert.match(session.state.messages.at(-1)!.content, /Which\?/);
         },
       });
-      return measure({ tenon: timed }, { count: 3 });
+      return measure({ tenon: timed }, { count: 3 }).finally(() => (server.script = usual));
     },
   };
 }
