@@ -1,11 +1,12 @@
 import { afterAll, expect, test } from 'vitest';
 import { residentMegabytes } from './cluster.ts';
+import { garbageCollectorOf, INSPECTED } from './garbage.ts';
 import { applyLoad } from './load.ts';
 import { startWorld } from './world.ts';
 
 const MINUTES = 10;
 
-const world = await startWorld();
+const world = await startWorld(INSPECTED);
 afterAll(() => world.stop());
 
 test(
@@ -13,10 +14,12 @@ test(
   async () => {
     const processes = [...world.cluster.running];
     const samples: number[][] = [];
-    const sampling = setInterval(
-      () => samples.push(processes.map(([, { pid }]) => residentMegabytes(pid))),
-      5000,
-    );
+    const collectors = await Promise.all(processes.map(([, { output }]) => garbageCollectorOf(output())));
+    // Left alone, V8 grows and shrinks its heaps by more than a slow leak would.
+    const sampling = setInterval(async () => {
+      await Promise.all(collectors.map((collect) => collect()));
+      samples.push(processes.map(([, { pid }]) => residentMegabytes(pid)));
+    }, 15_000);
     const statuses: Record<string, number> = {};
     const end = Date.now() + MINUTES * 60_000;
     await applyLoad(world, 4, () => Date.now() > end, {

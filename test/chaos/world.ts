@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
+import type { Environment } from '../../infra/config.ts';
 import { newToken } from '../../infra/ids.ts';
 import { createToolHandler, Tenon, tool } from '../../sdk/index.ts';
 import { publishAgent } from '../support/agents.ts';
@@ -17,7 +18,7 @@ async function* slowly(...pieces: string[]) {
 }
 
 /** A cluster with an agent, and the model, API and application around it, which count what reaches them. */
-export async function startWorld() {
+export async function startWorld(settings: Environment = {}) {
   const secrets = { api: newToken('planted'), application: newToken('planted'), model: newToken('planted') };
   const effects = new Map<string, number>();
   const finished = new Set<string>();
@@ -52,6 +53,7 @@ export async function startWorld() {
   app.listener = toListener(createToolHandler({ tools: [order], credential: secrets.application }));
 
   const cluster = await startCluster({
+    ...settings,
     ...model.settings(),
     TENON_TENANT_ROUTES: api.routes,
     TENON_ACCOUNT_ROUTES: app.routes,
