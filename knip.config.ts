@@ -9,7 +9,7 @@ export default {
         'infra/build/*.ts',
         'infra/background-thread.ts',
         'workers/sandbox-host/main.ts',
-        'workflows/*.ts',
+        'workflows/{index,carry-trace}.ts',
         'activities/*/tables.ts',
         '{dashboard,widget/*}/{main.ts,main.tsx,vite.config.ts}',
         'examples/*/{main,start}.ts',

@@ -54,7 +54,7 @@ export class Redactor {
   }
 
   /** Several times quicker than redacting, and never wrong when it says no. */
-  mayChange(json: string): boolean {
+  #mayChange(json: string): boolean {
     return (
       this.#credentials.mayBeIn(json) ||
       this.#derived.mayBeIn(json) ||
@@ -65,7 +65,7 @@ export class Redactor {
 
   /** Takes and gives valid JSON text. Throws `LIMIT_EXCEEDED` if what needs redacting nests too deep. */
   json(json: string): string {
-    return this.mayChange(json) ? stringifyJson(this.value(parseUntrustedJson(json))) : json;
+    return this.#mayChange(json) ? stringifyJson(this.value(parseUntrustedJson(json))) : json;
   }
 
   /** Changes objects in place, since the caller has only just parsed them. */

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { inSlices } from '../../infra/slices.ts';
 import { artifact as artifactSchema, type Artifact } from '../../sdk/contracts/artifact.ts';
 import type { Validation } from '../../sdk/contracts/draft.ts';
 import type { ErrorCode } from '../../sdk/contracts/error-codes.ts';
@@ -26,9 +26,6 @@ export interface Candidate extends Owner {
 /** `artifact` is present when it is valid. */
 export type Verdict = { validation: Validation; artifact?: Artifact };
 
-/** Other requests get a turn after this much checking. A run needs about ten turns. */
-const SLICE_MS = 1;
-
 function reject(code: ErrorCode, found: Issue[]): Verdict {
   const issues = found.slice(0, limits.issues);
   const more = issues.length > 1 ? ` (and ${issues.length - 1} more)` : '';
@@ -37,18 +34,13 @@ function reject(code: ErrorCode, found: Issue[]): Verdict {
   return { validation: { valid: false, code, stage: 'validation', message, details, issues } };
 }
 
-async function sliced<Item>(
+async function firstIssues<Item>(
   items: Item[],
   check: (item: Item, index: number) => Iterable<Issue>,
 ): Promise<Issue[]> {
   const issues: Issue[] = [];
-  let sliceStart = performance.now();
-  for (const [index, item] of items.entries()) {
+  for await (const [index, item] of inSlices(items.entries()))
     for (const issue of check(item, index)) if (issues.push(issue) === limits.issues) return issues;
-    if (performance.now() - sliceStart < SLICE_MS) continue;
-    await setImmediate();
-    sliceStart = performance.now();
-  }
   return issues;
 }
 
@@ -63,7 +55,7 @@ async function contentIssues(services: ExecutorServices, candidate: Candidate): 
       : [[name, value]],
   );
   let bytes = 0;
-  const issues = await sliced(parts, ([path, value]) => {
+  const issues = await firstIssues(parts, ([path, value]) => {
     const text = typeof value === 'string' ? value : stringifyJson(value);
     bytes += Buffer.byteLength(text);
     const message = 'This holds what looks like a credential. Remove it, and declare a secret in setupSchema';
@@ -90,7 +82,9 @@ export async function validateArtifact(services: ExecutorServices, candidate: Ca
   const artifact = parsed.data;
   const issues = [
     ...contractIssues(artifact, contract).take(limits.issues),
-    ...(await sliced(artifact.resources, (resource, index) => resourceIssues(resource, index, contract))),
+    ...(await firstIssues(artifact.resources, (resource, index) =>
+      resourceIssues(resource, index, contract),
+    )),
     ...accessIssues(artifact, candidate.tenantId === null).take(limits.issues),
     ...(await checkCode(services, artifact.code, `${candidate.accountId} ${candidate.tenantId}`)),
   ];

@@ -1,8 +1,8 @@
-import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Database } from '../../infra/database/database.ts';
 import { toPage } from '../../infra/database/page.ts';
 import type { Platform } from '../../infra/platform.ts';
+import { inSlices } from '../../infra/slices.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import type { ConversationSummary } from '../../sdk/contracts/operations/support.ts';
 import type { Caller } from '../accounts/caller.ts';
@@ -15,8 +15,6 @@ import { allOf, type Condition } from './conditions.ts';
 type SearchServices = Platform & { vault: Vault };
 
 const FOUND = 25;
-/** Other requests get a turn after this many. */
-const HASHES_AT_ONCE = 500;
 
 const turnConditions = {
   failure: sql`status = 'failed'`,
@@ -64,10 +62,7 @@ async function userHashesOf(
     .where('email', '=', search.normalize('NFC').toLowerCase())
     .execute();
   const hashes = byEmail.flatMap(({ userHash }) => userHash ?? []);
-  for (const { id } of tenants) {
-    if (hashes.push(userHashOf({ vault }, accountId, id, search)) % HASHES_AT_ONCE === 0)
-      await setImmediate();
-  }
+  for await (const { id } of inSlices(tenants)) hashes.push(userHashOf({ vault }, accountId, id, search));
   return hashes;
 }
 

@@ -94,7 +94,7 @@ export class Run implements RunListener {
 
   /** Runs that have begun go first, so that a tenant's backlog holds no isolates. */
   #queueStep(): void {
-    this.#share.steps.take(this.#sendStep, this.#host !== undefined);
+    this.#share.queueStep(this.#sendStep, this.#host !== undefined);
   }
 
   readonly #sendStep = (): void => {
@@ -126,7 +126,7 @@ export class Run implements RunListener {
     clearTimeout(this.#timer);
     delete this.#host?.runs[this.#id];
     this.#share.charge(this.#cpuMs);
-    if (this.#events.length > 0 && !this.#share.steps.withdraw(this.#sendStep)) this.#share.endStep();
+    if (this.#events.length > 0) this.#share.dropStep(this.#sendStep);
     this.#result.resolve({ ending, logs: this.#logs, abandoned: this.#unanswered });
   }
 }

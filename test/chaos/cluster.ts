@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { globSync, readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { connect, createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -10,6 +9,7 @@ import type { Environment } from '../../infra/config.ts';
 import { newToken } from '../../infra/ids.ts';
 import { startPostgres } from '../../infra/local/postgres.ts';
 import { startTemporal } from '../../infra/local/temporal.ts';
+import { familyOf, readOrEmpty } from '../support/processes.ts';
 import { spawnTenon } from '../support/stack.ts';
 
 export const FAULTS = [
@@ -22,28 +22,6 @@ export const FAULTS = [
   'temporal',
 ] as const;
 export type Fault = (typeof FAULTS)[number];
-
-function readOrEmpty(path: string) {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
-export function descendantsOf(pid: number): number[] {
-  const children = globSync(`/proc/${pid}/task/*/children`).flatMap(
-    (path) => readOrEmpty(path).match(/\d+/g) ?? [],
-  );
-  return children.map(Number).flatMap((child) => [child, ...descendantsOf(child)]);
-}
-
-export function residentMegabytes(pid: number) {
-  const sizes = [pid, ...descendantsOf(pid)].map((each) =>
-    /VmRSS:\s*(\d+)/.exec(readOrEmpty(`/proc/${each}/status`)),
-  );
-  return Math.round(sizes.reduce((total, size) => total + Number(size?.[1] ?? 0), 0) / 1024);
-}
 
 /** A load balancer with no health checks: each connection goes to the next port. */
 async function startBalancer(ports: number[]) {
@@ -94,7 +72,7 @@ export async function startCluster(settings: Environment) {
     ['postgres.log', 'temporal.log'].map((name) => readOrEmpty(join(folder, name)));
   function killSandboxHosts() {
     const isHost = (pid: number) => /^[^\0]*node\0.*sandbox-host/.test(readOrEmpty(`/proc/${pid}/cmdline`));
-    for (const pid of [...running.values()].flatMap(({ pid }) => descendantsOf(pid)))
+    for (const pid of [...running.values()].flatMap(({ pid }) => familyOf(pid)))
       if (isHost(pid)) process.kill(pid, 'SIGKILL');
   }
 

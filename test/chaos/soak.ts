@@ -1,10 +1,13 @@
 import { afterAll, expect, test } from 'vitest';
-import { residentMegabytes } from './cluster.ts';
+import { megabytes, readOrEmpty, sumOverFamily } from '../support/processes.ts';
 import { garbageCollectorOf, INSPECTED } from './garbage.ts';
 import { applyLoad } from './load.ts';
 import { startWorld } from './world.ts';
 
 const MINUTES = 10;
+
+const residentMegabytes = (pid: number) =>
+  Math.round(sumOverFamily(pid, (member) => megabytes(readOrEmpty(`/proc/${member}/status`), 'VmRSS')));
 
 const world = await startWorld(INSPECTED);
 afterAll(() => world.stop());

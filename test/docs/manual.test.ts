@@ -1,9 +1,12 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { packageRoot } from '../../infra/package-root.ts';
 import { requestErrorStatus } from '../../sdk/contracts/error-codes.ts';
+import { startModelServer } from '../support/model-server.ts';
+import { startTenon } from '../support/stack.ts';
 
 const read = (...patterns: string[]) =>
   new Map(
@@ -19,6 +22,8 @@ const source = [...read('{activities,api,infra,workers}/**/*.ts', 'sdk/{,applica
 );
 const CODE_BLOCK = /^```(\w*)\n(.*?)^```$/gms;
 const proseOf = (page: string) => page.replaceAll(CODE_BLOCK, '');
+const samplesOf = (page: string) =>
+  [...page.matchAll(CODE_BLOCK)].flatMap(([, language, code]) => (language === 'ts' ? [code] : []));
 const linksOf = (page: string) =>
   Array.from(proseOf(page).matchAll(/\]\((?!https?:)([^)]+)\)/g), ([, link]) => link);
 
@@ -37,8 +42,7 @@ test('every TypeScript sample compiles against the SDK', () => {
   mkdirSync(folder, { recursive: true });
   onTestFinished(() => rmSync(folder, { recursive: true }));
   for (const [path, page] of pages) {
-    const samples = [...page.matchAll(CODE_BLOCK)].filter(([, language]) => language === 'ts');
-    for (const [index, [, , code]] of samples.entries())
+    for (const [index, code] of samplesOf(page).entries())
       writeFileSync(join(folder, `${basename(path)}-${index + 1}.ts`), code);
   }
   writeFileSync(
@@ -47,6 +51,20 @@ test('every TypeScript sample compiles against the SDK', () => {
   );
   const { status, stdout } = spawnSync('tsc', ['--project', folder], { encoding: 'utf8' });
   expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
+});
+
+test("the README's sample runs, and prints the agent's answer", async () => {
+  const model = await startModelServer(({ instructions, prompt }) => `${instructions} / ${prompt}`);
+  onTestFinished(() => model.close());
+  const tenon = await startTenon(model.settings());
+  onTestFinished(() => tenon.stop());
+  const [sample] = samplesOf(pages.get(join(packageRoot, 'README.md'))!);
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    ['--input-type=module-typescript', '--eval', sample.replace('http://127.0.0.1:4400', tenon.url)],
+    { cwd: packageRoot, env: { TENON_URL: tenon.url, TENON_TOKEN: tenon.ownerKey } },
+  );
+  expect(stdout).toMatch(/Be brief\..* \/ Which tickets are open\?\n$/s);
 });
 
 test('every link leads to a file, and to a heading that it has', () => {

@@ -1,6 +1,6 @@
 import { availableParallelism, getPriority } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { concurrency, Fairness } from '../../../activities/sandbox/fairness.ts';
 import { Sandbox } from '../../../activities/sandbox/sandbox.ts';
 import { defaultConstraints } from '../../../sdk/contracts/extension.ts';
@@ -104,6 +104,22 @@ describe('admission', () => {
     expect(() => fairness.enter('flood')).toThrow(refusal('RATE_LIMITED', '256'));
     fairness.leave(share);
     expect(fairness.enter('flood').runs).toBe(256);
+  });
+
+  test('a backlog gives way to a tenant with few runs, but not to one that is as busy', () => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const fairness = new Fairness();
+    const [flood] = enter(fairness, 'flood', 100);
+    for (let step = 0; step < 8 * availableParallelism() + 50; step++) flood.queueStep(() => {}, false);
+    expect(flood.givesWay).toBe(false);
+    enter(fairness, 'other', 50);
+    expect(flood.givesWay).toBe(true);
+    vi.advanceTimersByTime(1000);
+    fairness.enter('other');
+    expect(flood.givesWay).toBe(false);
+    fairness.enter('quiet');
+    expect(flood.givesWay).toBe(true);
   });
 
   test('a busy process still takes the first 64 callers of each tenant, until it is overloaded', () => {

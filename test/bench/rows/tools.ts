@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { Tenon } from '../../../sdk/index.ts';
 import { ACCESS_TOKEN, API_HOST, API_KEY, describeApi, trades } from '../api.ts';
 import { api, tenon, type Bench } from '../bench.ts';
-import { measure, work, type Load } from '../measure.ts';
+import { measure, work, type Load, type Work } from '../measure.ts';
 import type { Row } from '../table.ts';
 import {
   EXTENSION,
@@ -160,6 +160,23 @@ function takingTurns(tenants: number): Row {
   };
 }
 
+/** Tenants that are all as busy as each other, so that none is owed a quiet machine. */
+function allBusy(tenants: number, callers: number): Row {
+  return {
+    name: `run, ${callers} callers of ${tenants} tenants`,
+    async run(bench) {
+      const tools = await bench.get(extension);
+      const sides: Work[] = [];
+      for (let index = 0; index < tenants; index++) {
+        const drafted = await importQuotes(tools, { tenantId: `busy-${index}`, operations: [quote.tool] });
+        sides.push(throughTenon(await publish(bench, drafted), quote));
+      }
+      const timed = { ...sides[0], send: (turn: number) => sides[turn % tenants].send(turn) };
+      return measure({ tenon: timed }, { callers, seconds: 4, warmUpSeconds: 3 });
+    },
+  };
+}
+
 export const toolRows: Row[] = [
   reading('run, 100 kB reply', tradesIn('100kB')),
   reading('run, 5 MB reply', tradesIn('5MB')),
@@ -174,6 +191,8 @@ export const toolRows: Row[] = [
   overMcp('run through MCP', quote),
   overMcp('run through MCP, 1 MB reply', tradesIn('1MB')),
   testingAndPublishing,
+  allBusy(2, 96),
+  allBusy(32, 96),
   takingTurns(200),
   takingTurns(2000),
 ];
