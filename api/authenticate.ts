@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Caller } from '../activities/accounts/caller.ts';
 import { identify } from '../activities/agents/identity.ts';
 import type { Services } from '../activities/services.ts';
+import { isDatabaseOutage } from '../infra/database/outage.ts';
 import { addLogFields } from '../infra/log.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import { SESSION_PREFIX } from '../sdk/contracts/operation.ts';
@@ -21,6 +22,15 @@ function verify(services: Services, request: IncomingMessage): Promise<Caller> {
   return identify(services, token);
 }
 
+/** Only here is it certain that an outage has left the request undone, so only here is a retry invited. */
+function refuseInOutage({ log }: Services, error: unknown): never {
+  if (!isDatabaseOutage(error)) throw error;
+  log.warn({ error }, 'the database failed before a request');
+  throw new TenonError('UNAVAILABLE', 'The database cannot be reached, so nothing was done. Try again.', {
+    retryAfter: 1,
+  });
+}
+
 // A WebSocket's upgrade request is verified again for each message, and holds only one place.
 const holding = new WeakSet<IncomingMessage>();
 
@@ -29,7 +39,9 @@ export async function authenticate(
   services: Services,
   request: IncomingMessage & { res?: ServerResponse },
 ): Promise<Caller> {
-  const caller = await limitRefusals(request, () => verify(services, request));
+  const caller = await limitRefusals(request, () => verify(services, request)).catch((error: unknown) =>
+    refuseInOutage(services, error),
+  );
   addLogFields({ accountId: caller.accountId, tenantId: caller.tenantId, callerId: caller.id });
   await services.limiter.countRequest(caller);
   if (holding.has(request)) return caller;

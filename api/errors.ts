@@ -1,5 +1,6 @@
 import type { ErrorRequestHandler } from 'express';
 import type { Logger } from 'pino';
+import { isDatabaseOutage } from '../infra/database/outage.ts';
 import { addLogFields } from '../infra/log.ts';
 import { requestErrorStatus, type RequestErrorCode } from '../sdk/contracts/error-codes.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
@@ -13,6 +14,13 @@ export function statusOf(error: TenonError): number {
 export function toPublicError(error: unknown, log: Logger, requestId: string): TenonError {
   if (error instanceof TenonError) return error;
   if (error instanceof URIError) return new TenonError('INVALID_REQUEST', 'The URL is not properly encoded.');
+  if (isDatabaseOutage(error)) {
+    log.warn({ error, requestId }, 'the database failed during a request');
+    return new TenonError(
+      'REQUEST_INTERRUPTED',
+      'The database failed during this request, which may have taken effect. Repeat it only with the same idempotency key, or once you have checked.',
+    );
+  }
   log.error({ error, requestId }, 'a request failed');
   return new TenonError('INTERNAL', `Tenon failed unexpectedly. Its log has the cause, under ${requestId}.`);
 }

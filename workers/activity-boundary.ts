@@ -1,5 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import { Superseded } from '../activities/conversations/turn-store.ts';
 import type { Services } from '../activities/services.ts';
+import { isDatabaseOutage } from '../infra/database/outage.ts';
 import type { RollCall } from '../infra/temporal/roll-call.ts';
 import { TenonError } from '../sdk/contracts/error.ts';
 import type { Activity } from './registry.ts';
@@ -10,14 +12,19 @@ const HEARTBEAT_MS = 1000;
 function toFailure(error: unknown, { log }: Services): Error {
   if (error instanceof CancelledFailure) return error;
   const isRefusal = error instanceof TenonError;
-  if (!isRefusal)
-    log.error({ error, activityType: Context.current().info.activityType }, 'an activity failed');
-  const code = isRefusal ? error.code : 'INTERNAL';
+  const isSuperseded = error instanceof Superseded;
+  if (!isRefusal && !isSuperseded) {
+    const { activityType } = Context.current().info;
+    log[isDatabaseOutage(error) ? 'warn' : 'error']({ error, activityType }, 'an activity failed');
+  }
+  const code = isRefusal ? error.code : isSuperseded ? 'SUPERSEDED' : 'INTERNAL';
   const failure = ApplicationFailure.create({
     message: code,
     type: code,
     nonRetryable: isRefusal && error.retryAfter === undefined,
     nextRetryDelay: isRefusal && error.retryAfter ? error.retryAfter * 1000 : undefined,
+    // The SDK logs a warning for any other.
+    category: isSuperseded ? 'BENIGN' : undefined,
   });
   failure.stack = '';
   return failure;

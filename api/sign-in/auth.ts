@@ -140,7 +140,8 @@ export function createAuth(services: Services): Auth {
         await auditPassword(db, (context.returned as { user: { id: string } }).user.id, 'changed');
       }),
     },
-    onAPIError: { errorURL: '/sign-in' },
+    // Unless thrown, an unexpected error is printed whole, outside the log, and answered with an empty 500.
+    onAPIError: { errorURL: '/sign-in', throw: true },
     telemetry: { enabled: false },
     logger: { log: (level, message) => log[level === 'error' ? 'warn' : 'debug'](`sign-in: ${message}`) },
   };

@@ -33,11 +33,12 @@ export async function startProcess(environment: Environment, roles: ProcessRole[
   const confinement = await chooseConfinement(settings, roles.length > 1, log);
   await using resources = new AsyncDisposableStack();
 
-  const notifications = await listenForNotifications(settings.DATABASE_URL!, log).catch(
+  const url = settings.DATABASE_URL!;
+  const { db, prepared, dropConnections, close } = connectDatabase(url, settings.TENON_DATABASE_POOL, log);
+  const notifications = await listenForNotifications(url, log, dropConnections).catch(
     unreachable('DATABASE_URL'),
   );
   resources.defer(notifications.close);
-  const { db, prepared, close } = connectDatabase(settings.DATABASE_URL!, settings.TENON_DATABASE_POOL, log);
   resources.defer(close);
   await migrate(db);
 

@@ -15,6 +15,7 @@ export const requestErrorStatus = {
   RATE_LIMITED: 429,
   INTERNAL: 500,
   UNAVAILABLE: 503,
+  REQUEST_INTERRUPTED: 503,
 
   // Authoring
   INVALID_ARTIFACT: 400,

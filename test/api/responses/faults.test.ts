@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { turnSweep } from '../../../activities/conversations/chores.ts';
 import { endTopic, hasEnded, takeOver } from '../../../activities/conversations/turn-store.ts';
@@ -43,7 +43,8 @@ test('a turn whose workflow is terminated fails, and frees its conversation', as
   await create({ conversation_id: response.conversation_id, input: 'Again' });
 });
 
-test('an attempt that has been superseded writes nothing more', async () => {
+test('an attempt that has been superseded writes nothing more, and is no error', async () => {
+  using logged = vi.spyOn(tenon.services.log, 'error');
   const superseded = Promise.withResolvers<void>();
   const text = async function* () {
     yield 'Early';
@@ -58,6 +59,7 @@ test('an attempt that has been superseded writes nothing more', async () => {
   const rest = await Array.fromAsync(events);
   expect(JSON.stringify(rest)).not.toContain('Stale');
   expect(textOf(rest.at(-1).response)).toBe('Fresh');
+  expect(logged).not.toHaveBeenCalled();
 });
 
 test('when the database fails, the caller is told to send the same key again, and then gets its one turn', async () => {

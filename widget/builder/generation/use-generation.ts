@@ -47,7 +47,7 @@ async function follow(
       );
       onTurn(turn);
     } catch (error) {
-      if ((error as TenonError).code !== 'UNAVAILABLE') throw error;
+      if (!['UNAVAILABLE', 'REQUEST_INTERRUPTED'].includes((error as TenonError).code)) throw error;
       await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
     }
   }
