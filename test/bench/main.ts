@@ -19,12 +19,14 @@ function isolate() {
 }
 
 async function runRows() {
-  const [{ Bench }, { rows }, { toCells, toTable }] = await Promise.all([
+  const [{ Bench }, { rows, usualRows }, { toCells, toTable }] = await Promise.all([
     import('./bench.ts'),
     import('./rows/index.ts'),
     import('./table.ts'),
   ]);
-  const chosen = rows.filter(({ name }) => !filters.length || filters.some((part) => name.includes(part)));
+  const chosen = filters.length
+    ? rows.filter(({ name }) => filters.some((part) => name.includes(part)))
+    : usualRows;
   if (values.list || chosen.length === 0) {
     if (!values.list) process.exitCode = 2;
     return console.log(['The rows are:', ...rows.map(({ name }) => name)].join('\n  '));

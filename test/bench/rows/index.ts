@@ -7,10 +7,10 @@ import { runRows } from './runs.ts';
 import { startRows } from './start.ts';
 import { toolRows } from './tools.ts';
 import { turnClientRows } from './turn-clients.ts';
-import { comparedTurnRows, turnRows } from './turns.ts';
+import { comparedTurnRows, largeTurnRows, turnRows } from './turns.ts';
 
 /** In the order in which they run. Those with a target come first, and those that fill the database last. */
-export const rows: Row[] = [
+export const usualRows: Row[] = [
   ...startRows,
   ...runRows,
   ...comparedImportRows,
@@ -24,3 +24,5 @@ export const rows: Row[] = [
   ...turnRows,
   ...reportRows,
 ];
+
+export const rows: Row[] = [...usualRows, ...largeTurnRows];

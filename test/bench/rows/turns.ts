@@ -70,12 +70,12 @@ async function applicationAgent(bench: Bench) {
 }
 
 /** Each tool is a quote from another exchange. */
-async function agentWithTools(bench: Bench, count: number) {
+async function publishExchanges(bench: Bench, tenantId: string, first: number, count: number) {
   const { pages } = await bench.get(api);
   const document = JSON.parse(describeApi(`https://${API_HOST}`));
   const { get } = document.paths['/quote'];
   document.paths = {};
-  for (let index = 0; index < count; index++) {
+  for (let index = first; index < first + count; index++) {
     const summary = `The latest price of a share on exchange ${index}, with its currency.`;
     document.paths[`/exchanges/${index}`] = { get: { ...get, operationId: `exchange${index}`, summary } };
     pages.set(`/exchanges/${index}`, (request, response) => {
@@ -83,7 +83,7 @@ async function agentWithTools(bench: Bench, count: number) {
       response.setHeader('content-type', 'application/json').end(JSON.stringify(quote));
     });
   }
-  const [tools, tenantId] = [await bench.get(extension), 'many-tools'];
+  const tools = await bench.get(extension);
   const { resources, ...draft } = await importQuotes(tools, { tenantId, document: JSON.stringify(document) });
   const testing = work({
     send: (turn) =>
@@ -97,7 +97,29 @@ async function agentWithTools(bench: Bench, count: number) {
   });
   await measure({ tenon: testing }, { callers: 8, count });
   await testAndPublish(tools, { ...draft, resources: [] });
-  return agentOf(bench, { tenantTools: [EXTENSION] }, tenantId);
+}
+
+function amongTools(count: number): Row {
+  return {
+    name: `turn with ${count.toLocaleString('en')} tools, first text after a search and a call`,
+    async run(bench) {
+      const tenantId = `tools-${count}`;
+      for (let first = 0; first < count; first += 500) await publishExchanges(bench, tenantId, first, 500);
+      const agent = await agentOf(bench, { tenantTools: [EXTENSION] }, tenantId);
+      return measure({ tenon: untilFirstText(agent, lookup('exchange321')) });
+    },
+  };
+}
+
+function lateIn(turns: number): Row {
+  return {
+    name: `turn ${turns.toLocaleString('en')} of a conversation, first text`,
+    async run(bench) {
+      const agent = await bench.get(quotesAgent);
+      const previous_response_id = await converse(agent, turns - 1);
+      return measure({ tenon: untilFirstText(agent, greeting, { previous_response_id }) });
+    },
+  };
 }
 
 /** Times other turns while `count` are in the middle of their answers, and then lets those finish. */
@@ -137,18 +159,10 @@ export const turnRows: Row[] = [
     run: async (bench) =>
       measure({ tenon: untilFirstText(await applicationAgent(bench), lookup('findQuote')) }),
   },
-  {
-    name: 'turn with 500 tools, first text after a search and a call',
-    run: async (bench) =>
-      measure({ tenon: untilFirstText(await agentWithTools(bench, 500), lookup('exchange321')) }),
-  },
-  {
-    name: 'turn 200 of a conversation, first text',
-    async run(bench) {
-      const agent = await bench.get(quotesAgent);
-      const previous_response_id = await converse(agent, 199);
-      return measure({ tenon: untilFirstText(agent, greeting, { previous_response_id }) });
-    },
-  },
+  amongTools(500),
+  lateIn(200),
   { name: 'turn among 1,000 open streams, first text', run: (bench) => amongOpenStreams(bench, 1000) },
 ];
+
+/** Ten times the usual size. These take minutes to set up, so they run only when named. */
+export const largeTurnRows: Row[] = [amongTools(5000), lateIn(2000)];
