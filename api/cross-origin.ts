@@ -1,4 +1,6 @@
-import type { RequestHandler } from 'express';
+import type { Request, RequestHandler } from 'express';
+import type { Caller } from '../activities/accounts/caller.ts';
+import { TenonError } from '../sdk/contracts/error.ts';
 
 const PREFLIGHT_SECONDS = 7200;
 
@@ -19,3 +21,12 @@ export const allowCrossOrigin: RequestHandler = (request, response, next) => {
   response.setHeader('access-control-max-age', PREFLIGHT_SECONDS);
   response.status(204).end();
 };
+
+/** Whoever opens a page can read its key, so one that is put there fails at once instead of seeming to work. */
+export function refuseKeyInPage({ kind }: Caller, { headers: { origin } }: Request, publicUrl: string): void {
+  if (!origin || !kind.endsWith('-key') || origin === new URL(publicUrl).origin) return;
+  throw new TenonError(
+    'ORIGIN_NOT_ALLOWED',
+    'A page of another origin may not use a key. Call Tenon from your backend, or give the page a builder token.',
+  );
+}

@@ -7,6 +7,7 @@ import type { Operation } from '../sdk/contracts/operation.ts';
 import { operations, type OperationName } from '../sdk/contracts/operations.ts';
 import { authenticate } from './authenticate.ts';
 import { abortOnClose, jsonBodyReader, parseInput, sendJson } from './body.ts';
+import { refuseKeyInPage } from './cross-origin.ts';
 import type { Handler, RequestContext } from './handlers.ts';
 import { handlers } from './operations/index.ts';
 
@@ -50,6 +51,8 @@ function route(services: Services, name: OperationName): RequestHandler {
     // Before the body, so that a stranger cannot make Tenon read a large one.
     const caller = await authenticate(services, request);
     requireRole(caller, operation.role);
+    // A backend that relays its widget's conversations may pass the page's Origin on.
+    if (operation.role !== 'converse') refuseKeyInPage(caller, request, services.settings.TENON_PUBLIC_URL);
     const body = await readBody(request, response);
     bindToCaller(operation, caller, body);
     const input = parseInput(operation.input, body) as never;

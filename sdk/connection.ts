@@ -74,7 +74,17 @@ export class Connection {
       body: stringifyJson(input),
       signal,
     });
-    return parseJson<Output<Name>>(await reply.text());
+    try {
+      return parseJson<Output<Name>>(await reply.text());
+    } catch (cause) {
+      if (signal?.aborted) throw cause;
+      throw cause instanceof SyntaxError
+        ? new TenonError(
+            'INVALID_RESPONSE',
+            `The reply from ${this.url} is not JSON. Is that Tenon's address?`,
+          )
+        : new TenonError('UNAVAILABLE', `The reply from Tenon at ${this.url} was cut off.`, { cause });
+    }
   }
 
   /** One operation as a function, with some of its fields already given. */

@@ -23,8 +23,14 @@ export function hasRole(caller: Caller, role: Role): boolean {
 
 export function requireRole(caller: Caller, role: Role): void {
   if (hasRole(caller, role)) return;
+  // Members are told which members may, and keys and tokens which of those.
+  const isMember = (kind: string): boolean => !kind.includes('-');
+  const holders = (Object.keys(rolesOf) as CallerKind[])
+    .filter((kind) => isMember(kind) === isMember(caller.kind) && hasRole({ ...caller, kind }, role))
+    .map((kind) => kind.replace('-', ' '));
+  const advice = holders.length > 0 ? ` These have it: ${holders.join(', ')}.` : '';
   throw new TenonError(
     'FORBIDDEN',
-    `This needs the "${role}" role, which this ${caller.kind.replace('-', ' ')} lacks.`,
+    `This needs the "${role}" role, which this ${caller.kind.replace('-', ' ')} lacks.${advice}`,
   );
 }

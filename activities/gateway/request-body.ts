@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { TenonError } from '../../sdk/contracts/error.ts';
 import type { FilePart, HttpRequest, ParameterStyle } from '../../sdk/contracts/http-request.ts';
-import { stringifyJson, type Json } from '../../sdk/contracts/json.ts';
+import { parseUntrustedJson, stringifyJson, type Json } from '../../sdk/contracts/json.ts';
+import { holdsPlaceholder } from './credentials.ts';
 import { invalidRequest } from './failure.ts';
 import { refusePlaceholder, type Filler } from './filler.ts';
 import {
@@ -101,6 +103,21 @@ function escapeFor(contentType: string): (secret: string) => string {
   return (secret) => secret.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
+/** A placeholder is no field's name in text that tool code serialised itself, either. */
+function refusePlaceholderNames(text: string, contentType: string, filler: Filler): void {
+  if (!holdsPlaceholder(text)) return;
+  if (contentType.toLowerCase().startsWith(FORM)) {
+    for (const name of new URLSearchParams(text).keys()) refusePlaceholder(name, 'the name of a field');
+  } else if (isJsonType(contentType)) {
+    try {
+      filler.value(parseUntrustedJson(text));
+    } catch (error) {
+      // Text that does not parse has no names to find.
+      if (!(error instanceof TenonError)) throw error;
+    }
+  }
+}
+
 /** Code that states a Content-Type, as it would for `fetch`, has said how its body is written. */
 function impliedEncoding(
   body: Json | undefined,
@@ -133,8 +150,10 @@ export function encodeBody(
   if (typeof body !== 'string' || !declaredType) {
     throw invalidRequest(`A ${bodyEncoding} body must be a string, and needs a Content-Type header.`);
   }
-  if (bodyEncoding === 'text')
+  if (bodyEncoding === 'text') {
+    refusePlaceholderNames(body, declaredType, filler);
     return { content: filler.text(body, escapeFor(declaredType)), contentType: declaredType };
+  }
   refusePlaceholder(body, 'base64 content');
   return { content: decodeBase64(body), contentType: declaredType };
 }

@@ -20,6 +20,7 @@ function faultOf(
     return field.type === 'secret' ? 'is a secret, so it belongs in "secrets"' : 'belongs in "config"';
   }
   if (value === null) return undefined;
+  if (field.required && typeof value === 'string' && !value.trim()) return 'is required, and cannot be blank';
   if (field.type === 'secret')
     return (value as string).isWellFormed() ? undefined : 'is not valid Unicode text';
   if (typeof value !== field.type) return `must be a ${field.type}`;

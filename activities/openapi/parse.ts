@@ -72,6 +72,16 @@ function parseYaml(text: string): unknown {
   }
 }
 
+/** Of JSON's usual faults, YAML reads only trailing commas as they were meant. Others silently swallow a field. */
+function requireNearlyJson(text: string): void {
+  try {
+    parseUntrustedJson(text.replace(/^\uFEFF|,(?=\s*[}\]])/g, ' '));
+  } catch (error) {
+    const advice = 'Look for a comment, which JSON does not allow, or a missing comma, quote or bracket.';
+    throw new TenonError('INVALID_DESCRIPTION', `${(error as Error).message} ${advice}`);
+  }
+}
+
 /** Text that was copied from a chat or a README often keeps its code fence. Line numbers stay as they were. */
 function withoutFence(text: string): string {
   const trimmed = text.trim();
@@ -93,12 +103,13 @@ export function parseDocument(text: string): unknown {
     const advice = 'Give the JSON or YAML file itself, which the page usually links to.';
     throw new TenonError('INVALID_DESCRIPTION', `This is a web page, not an OpenAPI description. ${advice}`);
   }
-  if (!start.startsWith('{')) return parseYaml(content);
+  if (!/^[{/]/.test(start)) return parseYaml(content);
   try {
     return parseUntrustedJson(start);
   } catch (error) {
     if ((error as TenonError).code !== 'INVALID_JSON') throw error;
-    // YAML's flow style also begins with a brace.
+    // YAML's flow style also begins with a brace, but seldom with a quoted name.
+    if (/^(?:\{\s*["/]|\/[/*])/.test(start)) requireNearlyJson(content);
     return parseYaml(content);
   }
 }

@@ -2,7 +2,7 @@ import { Validator, type OutputUnit, type Schema } from '@cfworker/json-schema';
 import type { Resource } from './artifact.ts';
 import type { Issue } from './error.ts';
 import type { JsonSchema } from './json-schema.ts';
-import { withoutBigints, type Json } from './json.ts';
+import { stringifyJson, withoutBigints, type Json } from './json.ts';
 import { limits } from './limits.ts';
 import { pointerKeys, toPointer, valueAt } from './pointer.ts';
 
@@ -44,17 +44,39 @@ export function createTestInput({ inputSchema, testing }: Testable): Json | unde
   return input;
 }
 
+/** What is wrong with a value, by the keyword that it breaks, in the words that a run uses. */
+const faults: Record<string, (rule: string) => string> = {
+  type: (types) => `must be ${[JSON.parse(types)].flat()}`,
+  enum: (values) => `must be one of ${values}`,
+  const: () => 'must be equal to constant',
+  anyOf: () => 'must match a schema in anyOf',
+  minimum: (bound) => `must be >= ${bound}`,
+  maximum: (bound) => `must be <= ${bound}`,
+  minLength: (count) => `must NOT have fewer than ${count} characters`,
+  maxLength: (count) => `must NOT have more than ${count} characters`,
+  minItems: (count) => `must NOT have fewer than ${count} items`,
+  maxItems: (count) => `must NOT have more than ${count} items`,
+};
+
+/** A location is a URI fragment. Half of a surrogate pair is escaped in it too, and cannot be decoded. */
+function pointerOf(location: string): string {
+  return decodeURIComponent(location.slice(1).replace(/%ED%[AB].%../g, '\ufffd'));
+}
+
 /** The validator also reports each parent of a fault, and each option of a union. */
-function toIssue({ keyword, keywordLocation, instanceLocation, error, params }: OutputUnit): Issue[] {
+function toIssue(unit: OutputUnit, schema: JsonSchema): Issue[] {
+  const { keyword, keywordLocation, instanceLocation, error, params } = unit;
   if (
     ['properties', 'items', 'additionalProperties'].includes(keyword) ||
     /\/anyOf\/\d+\//.test(keywordLocation)
   )
     return [];
-  const path = decodeURI(instanceLocation.slice(1));
+  const path = pointerOf(instanceLocation);
   if (keyword === 'false') return [{ path, code: 'additionalProperties', message: 'is not a known field' }];
-  if (keyword !== 'required') return [{ path, code: keyword, message: error }];
-  return [{ path: path + toPointer([params!.missingProperty!]), code: keyword, message: 'is required' }];
+  if (keyword === 'required')
+    return [{ path: path + toPointer([params!.missingProperty!]), code: keyword, message: 'is required' }];
+  const rule = stringifyJson(valueAt(schema, pointerOf(keywordLocation)));
+  return [{ path, code: keyword, message: faults[keyword]?.(rule) ?? error }];
 }
 
 function isEmpty(value: unknown): boolean {
@@ -81,7 +103,7 @@ export function validateTestInput({ inputSchema, testing }: Testable, input: unk
     .map(({ path, instructions }) => ({ path, code: 'user_input_required', message: instructions }));
   const schema = withoutBigints(relevantPart(inputSchema, input)) as Schema;
   const { errors } = new Validator(schema, VALIDATION).validate(withoutBigints(input));
-  const issues = [...unfilled, ...errors.flatMap(toIssue)];
+  const issues = [...unfilled, ...errors.flatMap((unit) => toIssue(unit, inputSchema))];
   const firstOfEachField = issues.filter(
     ({ path }, index) => index < limits.issues && issues.findIndex((other) => other.path === path) === index,
   );

@@ -45,6 +45,32 @@ test.each([
   expect(valid).toBe(expected.length === 0);
 });
 
+test.each<[JsonSchema, unknown]>([
+  [{ type: ['string', 'null'] }, 1],
+  [{ type: 'integer' }, 1.5],
+  [{ type: 'string', enum: ['a', 'b'] }, 'c'],
+  [{ type: 'string', const: 'a' }, 'c'],
+  [{ anyOf: [{ type: 'string' }] }, 1],
+  [{ type: 'number', minimum: 2 }, 1],
+  [{ type: 'number', maximum: 0 }, 1],
+  [{ type: 'string', minLength: 2 }, 'a'],
+  [{ type: 'string', maxLength: 0 }, 'a'],
+  [{ type: 'array', items: {}, minItems: 2 }, [1]],
+  [{ type: 'array', items: {}, maxItems: 0 }, [1]],
+  [{ type: 'array', items: { type: 'object', additionalProperties: { type: 'null' } } }, [{ a: 1 }]],
+])('the form and the runtime report a fault of %o alike, whatever the field is called', (field, value) => {
+  const name = 'é#1 $a/50%';
+  const [schema, input] = [{ type: 'object', properties: { [name]: field } } as const, { [name]: value }];
+  expect(validateTestInput({ inputSchema: schema }, input).issues).toEqual(
+    checkAgainstSchema(schema, JSON.stringify(input)).slice(-1),
+  );
+});
+
+test('a name that is not valid Unicode is reported like any other', () => {
+  const { issues } = validateTestInput({ inputSchema }, { recordId: 'r', 'a/b c': [], 'a\ud800': 1 });
+  expect(issues).toMatchObject([{ path: '/a\ufffd', code: 'additionalProperties' }]);
+});
+
 test('the form and the runtime agree on every schema of the subset', async () => {
   const name = fc.constantFrom('a', 'b', 'constructor', 'toString');
   const { schema, value } = fc.letrec((tie) => ({

@@ -95,3 +95,21 @@ test('a refused value is explained at its field, and neither the entries nor the
   await page.getByRole('heading', { name: 'Setup saved' }).waitFor();
   expect((await authoring.draft(target)).setup.secrets).toEqual({ apiKey: true });
 });
+
+test('spaces are no value for a required field, on the page or through the API', async () => {
+  const { page, target, fill, approveAndSave } = await openSetup();
+  await fill('acme');
+  await page.getByText('acme.desk.test').first().waitFor();
+  await page.getByLabel('API key').fill('  ');
+  await approveAndSave();
+  await expect.poll(() => page.getByLabel('API key').getAttribute('aria-invalid')).toBe('true');
+
+  const blank = { config: { subdomain: '' }, secrets: { apiKey: ' ' } };
+  const message = 'is required, and cannot be blank';
+  await expect(authoring.setup({ ...target, expectedRevision: 1, ...blank })).rejects.toMatchObject({
+    issues: [
+      { path: 'config.subdomain', message },
+      { path: 'secrets.apiKey', message },
+    ],
+  });
+});

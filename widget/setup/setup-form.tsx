@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Connection } from '../../sdk/connection.ts';
 import type { SetupField } from '../../sdk/contracts/access.ts';
 import type { SetupStatus } from '../../sdk/contracts/draft.ts';
-import type { TenonError } from '../../sdk/contracts/error.ts';
+import { TenonError } from '../../sdk/contracts/error.ts';
 import type { Input, Output } from '../../sdk/contracts/operations.ts';
 import { useQuery } from '../ui/async.ts';
 import { CodeBlock } from '../ui/data.tsx';
@@ -28,6 +28,18 @@ function toValues({ schema, config: saved }: SetupStatus, entries: Entries): Val
       values.config[key] = text === '' ? null : type === 'number' ? Number(text) : text;
   }
   return values;
+}
+
+/** The link saves once, so it must not be spent on a setup that cannot be used. A browser takes spaces for a value. */
+function requireComplete({ schema, missing }: SetupStatus, { secrets }: Values): void {
+  const issues = schema
+    .filter(({ key }) => missing.includes(key) && !Object.hasOwn(secrets, key))
+    .map(({ key, type }) => ({
+      path: `${type === 'secret' ? 'secrets' : 'config'}.${key}`,
+      code: 'required',
+      message: 'Fill this in.',
+    }));
+  if (issues.length > 0) throw new TenonError('INVALID_SETUP', 'A required field is blank.', { issues });
 }
 
 interface EntryProps {
@@ -113,6 +125,7 @@ export function SetupForm({ connection, page, onSaved, onSpent }: SetupFormProps
 
   async function save(): Promise<void> {
     const current = await connection.request('setup-page/read', { config });
+    requireComplete(current.setup, { config, secrets });
     if (JSON.stringify(current.setup.permissions) !== shown) {
       preview.reload();
       throw new Error('The permissions changed with what you typed. Look at them again.');

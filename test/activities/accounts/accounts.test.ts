@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { ensureFirstAccount } from '../../../activities/accounts/first-account.ts';
 import { newToken } from '../../../infra/ids.ts';
+import { Tenon } from '../../../sdk/index.ts';
 import { tablesHolding } from '../../support/database-text.ts';
 import { startTenon } from '../../support/stack.ts';
 
@@ -64,6 +65,47 @@ test('tenants are saved field by field, searched, paged and deleted with their k
   await owner.tenants.delete({ tenantId: 'shop-1' });
   expect((await tenon.post('tenants/list', {}, key.token)).status).toBe(401);
   expect(await tablesHolding(tenon.services.db, 'First 100%')).toEqual([]);
+});
+
+test('a key that may not do something is told which may', async () => {
+  const { token } = await owner.issueKey({ tenantId: 'acme', role: 'execute' });
+  await expect(tenon.client(token).tenants.list()).rejects.toThrow(
+    'These have it: account key, manage key, builder token.',
+  );
+});
+
+test('a page of another origin may use a builder token, and no key', async () => {
+  await owner.define({ key: 'widgets' });
+  const listFrom = (origin: string, token: string) =>
+    new Tenon({
+      url: tenon.url,
+      token,
+      fetch: (url, init) => fetch(url, { ...init, headers: { ...init.headers, origin } }),
+    }).request('list', { tenantId: 'acme' });
+  const builder = await owner.use('widgets').builderToken({ tenantId: 'acme' });
+  expect(await listFrom('https://app.example.test', builder.token)).toEqual([]);
+
+  const keys = await Promise.all(
+    (['manage', 'execute'] as const).map((role) => owner.issueKey({ tenantId: 'acme', role })),
+  );
+  for (const token of [tenon.ownerKey, ...keys.map((key) => key.token)]) {
+    expect(await listFrom(tenon.url, token)).toEqual([]);
+    await expect(listFrom('https://app.example.test', token)).rejects.toMatchObject({
+      code: 'ORIGIN_NOT_ALLOWED',
+    });
+  }
+});
+
+test.each([
+  ["another server's page", () => '<html>', 'INVALID_RESPONSE'],
+  [
+    'cut off',
+    () => new ReadableStream({ pull: (body) => body.error(new TypeError('terminated')) }),
+    'UNAVAILABLE',
+  ],
+])('the SDK throws its own error for a reply that is %s', async (_name, body, code) => {
+  const client = new Tenon({ url: tenon.url, token: 'any', fetch: async () => new Response(body()) });
+  await expect(client.tenants.list()).rejects.toMatchObject({ name: 'TenonError', code });
 });
 
 test('a changed TENON_OWNER_KEY revokes the one before, and both changes are audited', async () => {

@@ -110,6 +110,18 @@ describe('placeholders', () => {
   test.each([
     ['a host name', (key) => ({ url: `https://${key}.example.test/` })],
     ['a body field name', (key) => ({ method: 'POST', body: { a: { [key]: 1 } } })],
+    [
+      'a field name of JSON text',
+      (key) => ({ method: 'POST', headers: { 'content-type': 'application/json' }, body: `[{"${key}":1}]` }),
+    ],
+    [
+      'a field name of form text',
+      (key) => ({
+        method: 'POST',
+        headers: { 'content-type': 'application/x-www-form-urlencoded' },
+        body: `a=1&${key}=2`,
+      }),
+    ],
     ['a header name', (key) => ({ headers: { [key]: 'a' } })],
     [
       'base64 content',

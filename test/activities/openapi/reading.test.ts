@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { compareImports } from '../../../activities/openapi/changes.ts';
 import { readDescription } from '../../../activities/openapi/description.ts';
 import { inspectDescription } from '../../../activities/openapi/inspect.ts';
+import { parseDocument } from '../../../activities/openapi/parse.ts';
 import { convert, describeApi, HOST, jsonBody, ref } from './descriptions.ts';
 
 const clean = `openapi: '3.0.3'
@@ -54,6 +55,29 @@ describe('a file as people save it gives the same tools', () => {
   test('JSON with a byte-order mark', () => {
     const json = describeApi({ '/a': { get: {} } });
     expect(convert(`\uFEFF\r\n${json}`).artifact).toEqual(convert(json).artifact);
+  });
+});
+
+describe('JSON that was edited by hand', () => {
+  const json = JSON.stringify(parseDocument(clean), null, 2);
+  const lineOf = (text: string) => json.split('\n').findIndex((line) => line.includes(text)) + 1;
+
+  test('may have trailing commas', () => {
+    const text = `\uFEFF${json.replaceAll('1.5', '1.5,')}`;
+    expect(convert(text).artifact).toEqual(convert(clean).artifact);
+  });
+
+  test.each([
+    [
+      'a comment before a field',
+      json.replace('"required"', '// Ours\n"required"'),
+      `line ${lineOf('"required"')} `,
+    ],
+    ['a comment after a value', json.replace('1.5', '1.5 /* Ours */'), `line ${lineOf('1.5')} `],
+    ['a missing comma', json.replace('true,', 'true'), `line ${lineOf('true,') + 1} `],
+    ['a comment at the top', `// Ours\n${json}`, 'Look for a comment'],
+  ])('is refused for %s, and not misread as YAML', (_name, text, cause) => {
+    expect(() => convert(text)).toThrow(cause);
   });
 });
 

@@ -197,6 +197,15 @@ test('the test form explains faults at their fields, keeps edits, and previews a
   await builder.chooseTool('Place order');
   await builder.button('Edit as JSON').click();
   const json = await builder.field('Input as JSON').inputValue();
+  const metadata = { name: 'Order tools' };
+  await authoring.submit({
+    tenantId: 'acme',
+    implementationId,
+    artifact: artifactOf({ extensionKey: 'orders', resources, metadata }),
+  });
+  await builder.button('Reload').click();
+  await builder.text('Order tools').waitFor();
+  expect(await builder.field('Input as JSON').inputValue()).toBe(json);
   await builder.field('Input as JSON').fill(json.slice(0, -1));
   await builder.button('Edit as form').click();
   await builder.text('This is not valid JSON.').waitFor();

@@ -1,12 +1,12 @@
-import { ArrowRight, Sparkles, X } from 'lucide-preact';
+import { ArrowRight, RefreshCw, Sparkles, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Draft } from '../../../sdk/contracts/draft.ts';
 import type { TenonError } from '../../../sdk/contracts/error.ts';
 import type { ImportReport } from '../../../sdk/contracts/operations/openapi.ts';
-import { useQuery } from '../../ui/async.ts';
+import { useAction, useQuery } from '../../ui/async.ts';
 import { Button } from '../../ui/button.tsx';
-import { Loaded } from '../../ui/states.tsx';
+import { ErrorNotice, Loaded } from '../../ui/states.tsx';
 import { Badge, Card, Notice } from '../../ui/surfaces.tsx';
 import { useBuilder } from '../context.ts';
 import { Conversation } from '../generation/conversation.tsx';
@@ -104,6 +104,7 @@ function ToolDetail({
     tool.show('Review');
   };
 
+  const reloading = useAction(tool.refresh);
   const generation = useGeneration(draft.id, tool.refresh);
   const [isAsking, setAsking] = useState(false);
   const conversation = useRef<HTMLDivElement>(null);
@@ -123,6 +124,13 @@ function ToolDetail({
           </>
         }
       >
+        <Button
+          variant="quiet"
+          icon={RefreshCw}
+          label="Reload"
+          busy={reloading.busy}
+          onClick={reloading.run}
+        />
         {!isAsking && (
           <Button icon={Sparkles} onClick={() => setAsking(true)}>
             Ask for a change
@@ -130,6 +138,7 @@ function ToolDetail({
         )}
         {hasUnpublishedChanges && <PublishButton text="Publish" tool={tool} onPublished={announce} />}
       </Heading>
+      <ErrorNotice error={reloading.error} />
       {published?.revision === draft.revision && published.version === version && (
         <Notice tone="good" title={`Version ${published.version} is published`}>
           {draft.disabled
