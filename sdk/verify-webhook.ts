@@ -8,9 +8,11 @@ export function verifyWebhook(
   body: string,
   headers: Headers | Record<string, string | string[] | undefined>,
 ): WebhookEvent {
-  const given = headers instanceof Headers ? Object.fromEntries(headers) : headers;
+  // Not `instanceof`: frameworks bring `Headers` classes of their own.
+  const entries = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
+  const given = Object.fromEntries(entries.map(([name, value]) => [name, [value].flat().join(' ')]));
   try {
-    return new Webhook(secret).verify(body, given as Record<string, string>) as WebhookEvent;
+    return new Webhook(secret).verify(body, given) as WebhookEvent;
   } catch (error) {
     if (!(error instanceof WebhookVerificationError)) throw error;
     throw new TenonError('UNAUTHORIZED', `This webhook cannot be trusted: ${error.message}.`);

@@ -7,6 +7,8 @@ import {
   jwtVerify,
   type JWTPayload,
   type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
 } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { endUser, type EndUser } from '../../sdk/contracts/agent.ts';
@@ -72,6 +74,27 @@ async function findKeySet({ prepared }: AgentServices, token: string): Promise<K
   return row;
 }
 
+/** A token that names no key may match several, as during a rotation. jose leaves trying them to its caller. */
+async function verifyWithAny(
+  token: string,
+  resolver: JWTVerifyGetKey,
+  options: JWTVerifyOptions,
+): Promise<JWTVerifyResult> {
+  try {
+    return await jwtVerify(token, resolver, options);
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const key of error) {
+      try {
+        return await jwtVerify(token, key, options);
+      } catch (refusal) {
+        if (!(refusal instanceof errors.JWSSignatureVerificationFailed)) throw refusal;
+      }
+    }
+    throw new errors.JWSSignatureVerificationFailed();
+  }
+}
+
 /** Failing to get the keys is not the token's fault, and a client should not sign its user out over it. */
 function toRefusal(error: unknown, keySet: KeySet): TenonError {
   const ofKeySet = [errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code];
@@ -100,7 +123,7 @@ function readUser(payload: JWTPayload, { claims }: KeySet): { tenant: string; us
 export async function verifyHostToken(services: AgentServices, token: string): Promise<HostIdentity> {
   const row = await findKeySet(services, token);
   const keySet: KeySet = JSON.parse(row.settings);
-  const { payload } = await jwtVerify(token, resolverOf(services, row, keySet), {
+  const { payload } = await verifyWithAny(token, resolverOf(services, row, keySet), {
     issuer: keySet.issuer,
     audience: keySet.audience,
     requiredClaims: ['exp'],

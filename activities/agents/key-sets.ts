@@ -8,6 +8,9 @@ import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import type { AgentServices } from './types.ts';
 
+/** RFC 7518, section 3.3. With a shorter key, no token would verify. */
+const MIN_RSA_BITS = 2048;
+
 function checkKeys({ egress }: AgentServices, { jwksUrl, keys }: KeySet): void {
   if (!jwksUrl === !keys) throw new TenonError('INVALID_REQUEST', 'Give either "jwksUrl" or "keys".');
   if (keys?.some((key) => 'd' in key || 'k' in key)) {
@@ -15,7 +18,11 @@ function checkKeys({ egress }: AgentServices, { jwksUrl, keys }: KeySet): void {
   }
   try {
     if (jwksUrl) egress.account.check(jwksUrl);
-    for (const key of keys ?? []) createPublicKey({ key: key as JsonWebKey, format: 'jwk' });
+    for (const key of keys ?? []) {
+      const { asymmetricKeyDetails } = createPublicKey({ key: key as JsonWebKey, format: 'jwk' });
+      if ((asymmetricKeyDetails?.modulusLength ?? MIN_RSA_BITS) < MIN_RSA_BITS)
+        throw new Error(`An RSA key needs ${MIN_RSA_BITS} bits or more.`);
+    }
   } catch (error) {
     throw new TenonError('INVALID_REQUEST', `${jwksUrl ? 'jwksUrl' : 'keys'}: ${(error as Error).message}`);
   }

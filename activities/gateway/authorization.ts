@@ -3,14 +3,14 @@ import { sha256 } from '../../infra/ids.ts';
 import type { OAuthFlow } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { connectFailures, type ConnectFailure, type ConnectPage } from '../../sdk/contracts/connect-page.ts';
-import { valueAt } from '../../sdk/contracts/pointer.ts';
 import { audit } from '../accounts/audit.ts';
 import { findInvitation, type Invitation } from './connect-links.ts';
 import { egressFor, splitUrl } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
 import { saveGrant, sealGrant, TESTER } from './grant-store.ts';
-import { postGrant, readTokens, type IssuedTokens } from './oauth-client.ts';
+import { postAsClient, readTokens, type IssuedTokens } from './oauth-client.ts';
 import type { GatewayServices } from './session-types.ts';
+import { knownError, refusesClient } from './token-refusals.ts';
 
 /** The browser keeps `ticket` under `state`. Without it the callback is refused, so only that browser can finish. */
 export interface Authorization {
@@ -78,7 +78,7 @@ export async function startAuthorization(services: GatewayServices, token: strin
   const verifier = randomBytes(32).toString('base64url');
   const url = new URL(flow.authorizationUrl);
   const parameters = {
-    ...(flow.scopes.length > 0 && { scope: flow.scopes.join(' ') }),
+    ...(flow.scopes.length > 0 && { scope: flow.scopes.join(flow.scopeSeparator ?? ' ') }),
     ...flow.authorizationParameters,
     response_type: 'code',
     client_id: slot.client.id,
@@ -108,6 +108,7 @@ async function redeem(
   verifier: string,
 ): Promise<IssuedTokens | ConnectFailure> {
   const parameters = {
+    ...invitation.flow.tokenParameters,
     grant_type: 'authorization_code',
     code,
     redirect_uri: redirectUri(services, invitation.flow),
@@ -115,8 +116,8 @@ async function redeem(
   };
   let refusal: unknown;
   try {
-    const reply = await postGrant(egressFor(services, invitation), invitation.slot.client, parameters);
-    refusal = valueAt(reply.body, '/error');
+    const reply = await postAsClient(egressFor(services, invitation), invitation.slot.client, parameters);
+    refusal = refusesClient(reply) ? 'invalid_client' : knownError(reply);
     return readTokens(reply);
   } catch (error) {
     if (!(error instanceof GatewayFailure)) throw error;

@@ -45,16 +45,19 @@ export const DEAD: GrantValues = {
   leaseUntil: null,
 };
 
+/** The refresh token stays, and the next run offers it again. */
+export const REFUSED: Partial<GrantValues> = { refused: true, expiresAt: sql`now()`, leaseUntil: null };
+
 const FIND_GRANT =
   'select id, sealed, refused, coalesce(expires_at <= now(), false) as expired from oauth_grants where id = $1';
 
-export async function findGrant(
-  { prepared, vault }: GatewayServices,
-  id: string,
-): Promise<StoredGrant | undefined> {
-  const [row] = await prepared<StoredGrant>(FIND_GRANT, [id]);
-  if (!row?.sealed) return row;
-  return { ...row, grant: JSON.parse(await vault.open(row.sealed, { owner: id, field: 'grant' })) };
+export async function openGrant({ vault }: GatewayServices, id: string, sealed: string): Promise<Grant> {
+  return JSON.parse(await vault.open(sealed, { owner: id, field: 'grant' }));
+}
+
+export async function findGrant(services: GatewayServices, id: string): Promise<StoredGrant | undefined> {
+  const [row] = await services.prepared<StoredGrant>(FIND_GRANT, [id]);
+  return row?.sealed ? { ...row, grant: await openGrant(services, id, row.sealed) } : row;
 }
 
 export function sealGrant(

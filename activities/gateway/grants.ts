@@ -3,11 +3,13 @@ import { watch } from '../../infra/database/watch.ts';
 import { resolveHost, type OAuthFlow } from '../../sdk/contracts/access.ts';
 import { egressFor } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
-import { breakGrant, DEAD, findGrant, leaseGrant, sealGrant, updateGrant } from './grant-store.ts';
+import { breakGrant, DEAD, findGrant, leaseGrant, REFUSED, sealGrant, updateGrant } from './grant-store.ts';
 import type { Grant, GrantValues, StoredGrant } from './grant-store.ts';
-import { clientOf, postGrant, readTokens, saysGrantIsDead, type OAuthClient } from './oauth-client.ts';
+import { clientOf, postAsClient, readTokens, type OAuthClient } from './oauth-client.ts';
+import { revokeGrant } from './revocation.ts';
 import type { Owner } from './tables.ts';
 import type { TokenContext, TokenDemand } from './token-exchange.ts';
+import { verdictOnGrant } from './token-refusals.ts';
 
 /** Where one tenant's or user's grant for a flow is kept, and what it must cover. */
 export interface GrantSlot extends Pick<Grant, 'scopes' | 'hosts'> {
@@ -57,29 +59,35 @@ function connectionRequired({ key, label = key, per }: OAuthFlow, reconnect: boo
   return new GatewayFailure('CONNECTION_REQUIRED', message, { connection: { key, per, reconnect } });
 }
 
-/** Call it holding the lease. Answers with the new access token, or with nothing if the grant is dead. */
+/** Call it holding the lease. Answers with the new access token, or with nothing if the grant has gone. */
 async function refresh(
-  { services, connection }: TokenContext,
+  context: TokenContext,
+  flow: OAuthFlow,
   slot: GrantSlot,
   stored: StoredGrant & { grant: Grant },
 ): Promise<string | undefined> {
-  const { grant } = stored;
-  // Unless the provider says that the grant is dead, a failure only frees the lease.
+  const { services, connection } = context;
+  let { grant } = stored;
+  // Unless the provider refuses the grant, a failure only frees the lease.
   let values: Partial<GrantValues> = { leaseUntil: null };
   try {
     const parameters = { grant_type: 'refresh_token', refresh_token: grant.refreshToken! };
-    const reply = await postGrant(egressFor(services, connection), slot.client, parameters);
-    if (saysGrantIsDead(reply)) {
-      values = DEAD;
-      return undefined;
-    }
-    const { value, lifetime, refreshToken = grant.refreshToken } = readTokens(reply);
-    values = sealGrant(services, slot.id, { ...grant, accessToken: value, refreshToken }, lifetime);
-    return value;
+    const reply = await postAsClient(egressFor(services, connection), slot.client, parameters);
+    const verdict = verdictOnGrant(reply);
+    if (verdict) values = verdict === 'dead' ? DEAD : REFUSED;
+    if (verdict === 'dead') return undefined;
+    if (verdict === 'refused') throw connectionRequired(flow, true);
+    const { value, lifetime, refreshToken } = readTokens(reply, grant.refreshToken);
+    grant = { ...grant, accessToken: value, refreshToken };
+    values = sealGrant(services, slot.id, grant, lifetime);
   } finally {
-    await (values === DEAD ? breakGrant : updateGrant)(services.db, stored, values);
+    await (values === DEAD || values === REFUSED ? breakGrant : updateGrant)(services.db, stored, values);
     await notify(services.db, `grant:${slot.id}`);
   }
+  if (await findGrant(services, slot.id)) return grant.accessToken;
+  // A disconnect came meanwhile, and knew only the token that this one replaces.
+  await revokeGrant(context, flow, grant);
+  return undefined;
 }
 
 /** The access token of an OAuth flow. One process refreshes it while the others wait. */
@@ -103,7 +111,7 @@ export function grantToken(
       await (isRefused ? breakGrant : updateGrant)(services.db, stored, { refused: isRefused });
     if (!stored.expired && !isRefused) return accessToken;
     if (!refreshToken) throw connectionRequired(flow, true);
-    return (await leaseGrant(services.db, stored)) ? refresh(context, slot, stored) : undefined;
+    return (await leaseGrant(services.db, stored)) ? refresh(context, flow, slot, stored) : undefined;
   }
   return watch(services.notifications, `grant:${slot.id}`, attempt, { signal });
 }

@@ -5,7 +5,13 @@ import type { Credentials } from './credentials.ts';
 import { approvedUrl } from './destination.ts';
 import { Filler } from './filler.ts';
 import type { Connection } from './session-types.ts';
-import { clientBasic, postForToken, readToken, type AccessToken, type TokenReply } from './token-request.ts';
+import {
+  postForToken,
+  readToken,
+  UNSTATED_LIFETIME_SECONDS,
+  type AccessToken,
+  type TokenReply,
+} from './token-request.ts';
 
 /** An OAuth client whose secret is approved for its token endpoint. */
 export interface OAuthClient {
@@ -13,14 +19,12 @@ export interface OAuthClient {
   id: string;
   secret?: string;
   authentication: OAuthFlow['clientAuthentication'];
+  bodyEncoding: OAuthFlow['bodyEncoding'];
 }
 
 export interface IssuedTokens extends AccessToken {
   refreshToken?: string;
 }
-
-/** RFC 6749 says `invalid_grant`. GitHub and Slack have names of their own, and send them with status 200. */
-const DEAD_GRANT_ERRORS = new Set<unknown>(['invalid_grant', 'bad_refresh_token', 'invalid_refresh_token']);
 
 export function clientOf(connection: Connection, credentials: Credentials, flow: OAuthFlow): OAuthClient {
   const tokenUrl = approvedUrl(connection, flow.tokenUrl);
@@ -32,42 +36,38 @@ export function clientOf(connection: Connection, credentials: Credentials, flow:
     id: filler.reveal(credentials.placeholderOfField(flow.clientId)),
     secret: secret && filler.reveal(secret),
     authentication: flow.clientAuthentication,
+    bodyEncoding: flow.bodyEncoding,
   };
 }
 
 /** Not an OAuth library's call: those refuse replies that large providers really send, such as a `token_type` of "bot". */
-export function postGrant(
+export function postAsClient(
   egress: EgressClient,
-  client: OAuthClient,
+  { tokenUrl, id, secret, authentication, bodyEncoding }: OAuthClient,
   parameters: Record<string, string>,
+  { url = tokenUrl, timeoutSeconds }: { url?: string; timeoutSeconds?: number } = {},
 ): Promise<TokenReply> {
-  const headers: Record<string, string> = {
-    accept: 'application/json',
-    'content-type': 'application/x-www-form-urlencoded',
-  };
-  const body = new URLSearchParams(parameters);
-  if (client.secret && client.authentication === 'basic')
-    headers.authorization = clientBasic(client.id, client.secret);
-  else {
-    body.set('client_id', client.id);
-    if (client.secret) body.set('client_secret', client.secret);
-  }
-  return postForToken(egress, {
-    method: 'POST',
-    url: new URL(client.tokenUrl),
-    headers,
-    body: body.toString(),
-  });
+  const isBasic = secret && authentication === 'basic';
+  const fields = isBasic
+    ? parameters
+    : { ...parameters, client_id: id, ...(secret && { client_secret: secret }) };
+  const [type, body] =
+    bodyEncoding === 'json'
+      ? ['application/json', JSON.stringify(fields)]
+      : ['application/x-www-form-urlencoded', new URLSearchParams(fields).toString()];
+  const headers = { accept: 'application/json', 'content-type': type };
+  const request = { method: 'POST', url: new URL(url), headers, body };
+  return postForToken(egress, isBasic ? { ...request, basic: [id, secret] } : request, timeoutSeconds);
 }
 
-export function saysGrantIsDead({ response, body }: TokenReply): boolean {
-  return response.status < 500 && response.status !== 429 && DEAD_GRANT_ERRORS.has(valueAt(body, '/error'));
-}
-
-export function readTokens(reply: TokenReply): IssuedTokens {
-  const refreshToken = valueAt(reply.body, '/refresh_token');
-  return {
-    ...readToken(reply, '/access_token'),
-    refreshToken: (typeof refreshToken === 'string' && refreshToken) || undefined,
-  };
+/** `kept` is the refresh token that stays if the reply brings none. */
+export function readTokens(reply: TokenReply, kept?: string): IssuedTokens {
+  // Slack, asked only for a user's token, puts it there.
+  const at =
+    !valueAt(reply.body, '/access_token') && valueAt(reply.body, '/authed_user') ? '/authed_user' : '';
+  const { value, lifetime } = readToken(reply, `${at}/access_token`, `${at}/expires_in`);
+  const issued = valueAt(reply.body, `${at}/refresh_token`);
+  const refreshToken = (typeof issued === 'string' && issued) || kept;
+  // Salesforce states no lifetime, and its tokens do expire.
+  return { value, refreshToken, lifetime: lifetime ?? (refreshToken ? UNSTATED_LIFETIME_SECONDS : null) };
 }

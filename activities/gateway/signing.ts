@@ -27,6 +27,11 @@ export function encodeBasic(username: string, password: string): string {
   return Buffer.from(`${username}:${password}`).toString('base64');
 }
 
+/** The signature replaces the first, and proxies change the others. */
+const UNSIGNED_HEADERS = ['authorization', 'user-agent', 'x-amzn-trace-id'];
+/** These sign the path as it is sent. Other services encode it a second time. */
+const S3_VARIANTS = ['s3express', 's3-outposts', 's3-object-lambda'];
+
 /** Adds the headers of AWS Signature Version 4. */
 export async function signForAws(
   wire: WireRequest,
@@ -34,11 +39,15 @@ export async function signForAws(
   filler: Filler,
 ): Promise<void> {
   const identify = (text: string): string => filler.text(text, String, ['signing', 'request']);
-  // Outside the signature, a body sent to S3 could be changed on the way.
-  if (sigv4.service === 's3') wire.headers['x-amz-content-sha256'] ??= hash('sha256', wire.body ?? '');
+  // S3 and OpenSearch Serverless require it, and every service takes it.
+  wire.headers['x-amz-content-sha256'] ??= hash('sha256', wire.body ?? '');
   const options = {
     ...sigv4,
     ...wire,
+    // The library's own choice leaves out Content-Type, which AWS says must be signed.
+    allHeaders: true,
+    headers: Object.entries(wire.headers).filter(([name]) => !UNSIGNED_HEADERS.includes(name)),
+    singleEncode: S3_VARIANTS.includes(sigv4.service),
     url: wire.url.href,
     body: wire.body as BodyInit | undefined,
     accessKeyId: sigv4.accessKeyId ? identify(sigv4.accessKeyId) : filler.reveal(undefined),
@@ -47,7 +56,7 @@ export async function signForAws(
   };
   try {
     const signed = await new AwsV4Signer(options).sign();
-    wire.headers = Object.fromEntries(signed.headers);
+    wire.headers = { ...wire.headers, ...Object.fromEntries(signed.headers) };
     wire.url = signed.url;
   } catch {
     // The cause would quote the header that it refused.

@@ -6,12 +6,9 @@ import type { Credentials } from './credentials.ts';
 import { approvedOrigin, egressFor } from './destination.ts';
 import { Filler } from './filler.ts';
 import type { Connection, GatewayServices } from './session-types.ts';
-import type { WireRequest } from './signing.ts';
 import type { Owner } from './tables.ts';
-import { clientBasic, postForToken, readToken } from './token-request.ts';
+import { postForToken, readToken, UNSTATED_LIFETIME_SECONDS, type TokenRequest } from './token-request.ts';
 
-/** Short, because a write that meets an expired token is not sent again. */
-const UNSTATED_LIFETIME_SECONDS = 300;
 const FOREIGN_KEY_VIOLATION = '23503';
 const FIND_TOKEN = 'select sealed from access_tokens where id = $1 and expires_at > now()';
 
@@ -36,7 +33,7 @@ const underWay = new Map<string, Promise<string>>();
 async function composeExchange(
   { connection, credentials }: TokenContext,
   recipe: TokenExchange,
-): Promise<[WireRequest, Filler]> {
+): Promise<[TokenRequest, Filler]> {
   const { url, headers, body, bodyEncoding, basic } = recipe;
   const origin = approvedOrigin(connection, url);
   const filler = new Filler(credentials, origin.hostname, ['exchange', 'request']);
@@ -47,7 +44,7 @@ async function composeExchange(
   const username = basic && credentials.placeholderOfField(basic.username);
   const password = basic?.password && credentials.placeholderOfField(basic.password);
   const isOAuth = body?.grant_type !== undefined;
-  const wire = await compose(
+  const wire: TokenRequest = await compose(
     origin,
     {
       url,
@@ -60,8 +57,7 @@ async function composeExchange(
     },
     filler,
   );
-  if (username && isOAuth)
-    wire.headers.authorization = clientBasic(filler.reveal(username), filler.text(password ?? ''));
+  if (username && isOAuth) wire.basic = [filler.reveal(username), filler.text(password ?? '')];
   return [wire, filler];
 }
 

@@ -5,10 +5,13 @@ import { GatewayFailure, isSuccess, statusFailure, toFailure } from './failure.t
 import { percentEncode } from './parameters.ts';
 import { looseBody } from './reply.ts';
 import { encodeBasic, type WireRequest } from './signing.ts';
+import { knownError, refusesClient } from './token-refusals.ts';
 
 export const TOKEN_TIMEOUT_SECONDS = 20;
 const MAX_REPLY_BYTES = 256 * 1024;
-const MAX_LIFETIME_SECONDS = 365 * 86_400;
+const MAX_LIFETIME_SECONDS = 100 * 365 * 86_400;
+/** For a token that can be renewed. Short, because a write that meets an expired token is not sent again. */
+export const UNSTATED_LIFETIME_SECONDS = 300;
 
 export interface AccessToken {
   value: string;
@@ -23,16 +26,20 @@ export interface TokenReply {
   body: Json | undefined;
 }
 
-/** RFC 6749, section 2.3.1: an OAuth client's id and secret are form-encoded inside Basic. */
-export function clientBasic(id: string, secret: string): string {
-  return `Basic ${encodeBasic(percentEncode(id), percentEncode(secret))}`;
+export interface TokenRequest extends WireRequest {
+  /** An OAuth client that signs in with Basic. */
+  basic?: [id: string, secret: string];
 }
 
-/** Has a deadline of its own: other runs may wait for this token, and a rotated one must not be lost with a run. */
-export async function postForToken(egress: EgressClient, wire: WireRequest): Promise<TokenReply> {
+/** RFC 6749, section 2.3.1, has the id and secret form-encoded inside Basic. Many servers do not decode them. */
+function basicForms([id, secret]: [string, string]): Set<string> {
+  const forms = new Set([encodeBasic(percentEncode(id), percentEncode(secret))]);
+  return id.includes(':') ? forms : forms.add(encodeBasic(id, secret));
+}
+
+async function post(egress: EgressClient, wire: WireRequest, signal: AbortSignal): Promise<TokenReply> {
   const request = { method: wire.method, url: wire.url.href };
   try {
-    const signal = AbortSignal.timeout(TOKEN_TIMEOUT_SECONDS * 1000);
     const reply = await egress.request({ ...wire, signal, maxBytes: MAX_REPLY_BYTES });
     return {
       request,
@@ -45,18 +52,35 @@ export async function postForToken(egress: EgressClient, wire: WireRequest): Pro
   }
 }
 
-export function readToken(
-  { request, response, body }: TokenReply,
-  tokenPath: string,
-  expiresInPath = '/expires_in',
-): AccessToken {
+/** Has a deadline of its own: other runs may wait for this token, and a rotated one must not be lost with a run. */
+export async function postForToken(
+  egress: EgressClient,
+  { basic, ...wire }: TokenRequest,
+  timeoutSeconds = TOKEN_TIMEOUT_SECONDS,
+): Promise<TokenReply> {
+  const signal = AbortSignal.timeout(timeoutSeconds * 1000);
+  if (!basic) return post(egress, wire, signal);
+  const postWith = (form: string): Promise<TokenReply> =>
+    post(egress, { ...wire, headers: { ...wire.headers, authorization: `Basic ${form}` } }, signal);
+  const [encoded, plain] = basicForms(basic);
+  const reply = await postWith(encoded!);
+  // A server that refuses the client has spent no code or refresh token.
+  return plain && refusesClient(reply) ? postWith(plain) : reply;
+}
+
+export function readToken(reply: TokenReply, tokenPath: string, expiresInPath = '/expires_in'): AccessToken {
+  const { request, response, body } = reply;
+  const error = knownError(reply);
+  const withheld = error
+    ? `Its error is ${error}, and the rest of its reply is withheld.`
+    : 'Its reply is withheld.';
   if (!isSuccess(response.status)) {
     const { code, message, fields } = statusFailure(response, 'The token endpoint');
-    throw new GatewayFailure(code, `${message} Its reply is withheld.`, { ...fields, request });
+    throw new GatewayFailure(code, `${message} ${withheld}`, { ...fields, request });
   }
   const value = valueAt(body, tokenPath);
   if (!value || typeof value !== 'string') {
-    const message = `The token endpoint's reply has no token at "${tokenPath}". The reply is withheld.`;
+    const message = `The token endpoint's reply has no token at "${tokenPath}". ${withheld}`;
     throw new GatewayFailure('HTTP_INVALID_RESPONSE', message, { source: 'api', request, response });
   }
   // Some servers send it as a string, and some send 0 for a token that does not expire.

@@ -1,3 +1,5 @@
+import type { Selectable } from 'kysely';
+import type { Tables } from '../../infra/database/database.ts';
 import type { OAuthFlow } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { GrantLink, GrantStatus } from '../../sdk/contracts/oauth.ts';
@@ -6,7 +8,11 @@ import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import type { ExecutorServices } from '../executor/execute.ts';
 import { createConnectLink, describeFlow, grantStatusOf } from '../gateway/connect-links.ts';
-import { TESTER } from '../gateway/grant-store.ts';
+import { Credentials } from '../gateway/credentials.ts';
+import { GatewayFailure } from '../gateway/failure.ts';
+import { openGrant, TESTER } from '../gateway/grant-store.ts';
+import { slotOf } from '../gateway/grants.ts';
+import { revokeGrant } from '../gateway/revocation.ts';
 import type { Connection, GatewayServices } from '../gateway/session-types.ts';
 import { findVisible, type Target } from './find.ts';
 import { findRunnable } from './run.ts';
@@ -18,6 +24,8 @@ export interface UserTarget extends Pick<Connection, 'accountId' | 'tenantId' | 
   extensionKey?: string;
   userHash: string;
 }
+
+type GrantRow = Selectable<Tables['oauthGrants']>;
 
 function findFlow(flows: OAuthFlow[], key: string): OAuthFlow {
   const flow = flows.find((candidate) => candidate.key === key);
@@ -130,17 +138,46 @@ export async function issueUserConnectLink(
   return link;
 }
 
+/** Goes by the published version or else the draft: whichever is approved, and has the grant's own client and token URL. */
+async function revokeDeleted(services: ExecutorServices, row: GrantRow): Promise<boolean> {
+  const { id, accountId, implementationId, key, sealed } = row;
+  const [tenantId, userHash] = [row.tenantId ?? undefined, row.userHash ?? undefined];
+  for (const published of [true, false]) {
+    try {
+      const connection = await findOwnersConnection(services, accountId, {
+        implementationId,
+        tenantId,
+        published,
+      });
+      const flow = findFlow(flowsOf(connection), key);
+      const context = { services, connection, credentials: new Credentials(connection), userHash };
+      if (flow.revocationUrl && slotOf(context, flow).id === id)
+        return await revokeGrant(context, flow, await openGrant(services, id, sealed!));
+    } catch (error) {
+      if (!(error instanceof TenonError || error instanceof GatewayFailure)) throw error;
+    }
+  }
+  return false;
+}
+
+/** Call it once the deletion is committed, so that no provider can hold that up. True if each grant was revoked. */
+export async function revokeGrants(services: ExecutorServices, deleted: GrantRow[]): Promise<boolean> {
+  const live = deleted.filter(({ sealed }) => sealed !== null);
+  const results = await Promise.all(live.map((row) => revokeDeleted(services, row)));
+  return results.length > 0 && results.every(Boolean);
+}
+
 /** Without `userHash`, it deletes the tenant's own grant or the tester's. Works whatever the state of setup. */
-export function disconnect(
-  { db }: GatewayServices,
+export async function disconnect(
+  services: ExecutorServices,
   caller: Caller,
   input: Target & { key: string; userHash?: string },
 ): Promise<Output<'oauth/disconnect'>> {
   const { key, userHash, implementationId } = input;
-  return db.transaction().execute(async (transaction) => {
+  const deleted = await services.db.transaction().execute(async (transaction) => {
     const { tenantId: ownerId } = await findVisible(transaction, caller.accountId, input);
     const tenantId = input.tenantId ?? ownerId;
-    const { numDeletedRows } = await transaction
+    const rows = await transaction
       .deleteFrom('oauthGrants')
       .where('implementationId', '=', implementationId)
       .where('tenantId', tenantId === null ? 'is' : '=', tenantId)
@@ -148,8 +185,9 @@ export function disconnect(
       .where((is) =>
         userHash ? is('userHash', '=', userHash) : is('userHash', 'is', null).or('userHash', '=', TESTER),
       )
-      .executeTakeFirst();
-    if (numDeletedRows > 0n) {
+      .returningAll()
+      .execute();
+    if (rows.length > 0) {
       const details = { key, per: userHash ? 'user' : 'tenant' };
       await audit(transaction, caller, {
         action: 'oauth.disconnected',
@@ -159,6 +197,7 @@ export function disconnect(
         details,
       });
     }
-    return { ok: true };
+    return rows;
   });
+  return { ok: true, revoked: await revokeGrants(services, deleted) };
 }

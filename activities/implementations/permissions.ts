@@ -36,6 +36,7 @@ export function permissionsOf(artifact: Artifact, config: Config): Permissions {
       ...flow,
       authorizationUrl: resolve(flow.authorizationUrl),
       tokenUrl: resolve(flow.tokenUrl),
+      ...(flow.revocationUrl && { revocationUrl: resolve(flow.revocationUrl) }),
       tokenHosts: resolveAll(flow.tokenHosts),
     })),
     connectionTest: test?.kind === 'request' ? { ...test, url: resolve(test.url) } : test,

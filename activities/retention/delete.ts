@@ -7,6 +7,7 @@ import { noSuchTenant, requireTenant } from '../accounts/tenants.ts';
 import { userHashOf } from '../agents/identity.ts';
 import { stopTurn } from '../conversations/finish.ts';
 import type { TurnServices } from '../conversations/types.ts';
+import { revokeGrants } from '../implementations/oauth.ts';
 
 /** A tenant, or one of its users. */
 export interface Subject {
@@ -98,8 +99,14 @@ export async function deleteUser(
     .where(sql<boolean>`scope::json ->> 'userHash' = ${userHash}`)
     .execute();
   await stopTurns(services, user);
-  return db.transaction().execute(async (transaction) => {
+  const grants = await db.transaction().execute(async (transaction) => {
     const removedFromAgents = await removeFromAccessLists(transaction, user, email ?? null);
+    const held = await transaction
+      .selectFrom('oauthGrants')
+      .selectAll()
+      .where(({ and }) => and(user))
+      .forUpdate()
+      .execute();
     for (const table of userTables)
       await transaction
         .deleteFrom(table)
@@ -111,6 +118,8 @@ export async function deleteUser(
       tenantId,
       details: { removedFromAgents },
     });
-    return { ok: true };
+    return held;
   });
+  await revokeGrants(services, grants);
+  return { ok: true };
 }

@@ -51,7 +51,10 @@ export function mcpRoute(services: Services): RequestHandler {
       throw new TenonError('FORBIDDEN', 'Pages of other origins may not call /mcp.');
     }
     const caller = await authenticate(services, request).catch((error: unknown) => {
-      response.setHeader('www-authenticate', 'Bearer realm="Tenon"');
+      // RFC 6750, section 3.1: a request that brought no token is told no error.
+      const fault = request.get('authorization') ? ', error="invalid_token"' : '';
+      if (error instanceof TenonError && error.code === 'UNAUTHORIZED')
+        response.setHeader('www-authenticate', `Bearer realm="Tenon"${fault}`);
       throw error;
     });
     requireRole(caller, 'execute');

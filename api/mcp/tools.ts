@@ -63,23 +63,31 @@ function isOffered(audience: Audience, tool: NamedTool): boolean {
   return !audience.readOnly || tool.resource.readOnly === true;
 }
 
-/** Tenon does not check `format`. A client does, and would report a call that worked as a failure. */
-function withoutFormats({ format: _format, ...schema }: JsonSchema): JsonSchema {
+const holdsText = (value: unknown): boolean => stringifyJson(value ?? null).includes('"');
+
+/**
+ * Tenon does not check `format`, and redacts strings after it has checked the rest. A client checks what it gets,
+ * and would report a call that worked as a failure.
+ */
+function withoutTextRules(full: JsonSchema): JsonSchema {
+  const { format: _format, minLength: _shortest, maxLength: _longest, ...schema } = full;
   const { properties, items, anyOf, additionalProperties: others } = schema;
-  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, withoutFormats(field)]);
+  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, withoutTextRules(field)]);
   return {
     ...schema,
+    enum: holdsText(schema.enum) ? undefined : schema.enum,
+    const: holdsText(schema.const) ? undefined : schema.const,
     properties: properties && Object.fromEntries(fields),
-    items: items && withoutFormats(items),
-    anyOf: anyOf?.map(withoutFormats),
-    additionalProperties: typeof others === 'object' ? withoutFormats(others) : others,
+    items: items && withoutTextRules(items),
+    anyOf: anyOf?.map(withoutTextRules),
+    additionalProperties: typeof others === 'object' ? withoutTextRules(others) : others,
   };
 }
 
 /** Only an object schema: older revisions would wrap every reply to a tool that has any other. */
 function outputSchemaOf({ resource: { outputSchema } }: NamedTool): Tool['outputSchema'] {
   return outputSchema.type === 'object'
-    ? withExactNumbers(stringifyJson(withoutFormats(outputSchema)))
+    ? withExactNumbers(stringifyJson(withoutTextRules(outputSchema)))
     : undefined;
 }
 
@@ -115,6 +123,7 @@ async function run(
   audience: Audience,
   tool: NamedTool,
   params: CallToolRequest['params'],
+  signal?: AbortSignal,
 ): Promise<CallToolResult> {
   const { caller, tenantId, userId, delegatedToken } = audience;
   const meta = parseInput(callMeta, params._meta ?? {});
@@ -129,12 +138,14 @@ async function run(
     idempotencyKey: meta[IDEMPOTENCY_KEY],
     userHash: userId && userHashOf(services, caller.accountId, tenantId, userId),
     delegatedToken,
+    // With a key, the caller can come back for the result, which is worth more than a write stopped half way.
+    signal: meta[IDEMPOTENCY_KEY] === undefined ? signal : undefined,
   });
   return toToolResult(result.verdict);
 }
 
 /** One request's server. Its tools are looked up when asked for, since a tenant may have thousands. */
-export function createToolServer(services: Services, audience: Audience): Server {
+export function createToolServer(services: Services, audience: Audience, era: 'modern' | 'legacy'): Server {
   const server = new Server({ name: 'tenon', title: 'Tenon', version: '1' }, { capabilities: { tools: {} } });
   const publicError = (error: unknown): ReturnType<typeof toPublicError> =>
     toPublicError(error, services.log, randomUUID());
@@ -143,13 +154,13 @@ export function createToolServer(services: Services, audience: Audience): Server
       throw new ProtocolError(ProtocolErrorCode.InternalError, publicError(error).message);
     });
 
-  server.setRequestHandler('tools/list', async () => ({
-    tools: Array.from(
-      (await offered()).values().filter((tool) => isOffered(audience, tool)),
-      describe,
-    ),
-  }));
-  server.setRequestHandler('tools/call', async ({ params }) => {
+  server.setRequestHandler('tools/list', async ({ params }) => {
+    if (params?.cursor)
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'The list has one page, and takes no cursor.');
+    const tools = (await offered()).values().filter((tool) => isOffered(audience, tool));
+    return { tools: Array.from(tools, describe) };
+  });
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const tool = (await offered()).get(params.name);
     if (!tool || !isOffered(audience, tool)) {
       throw new ProtocolError(
@@ -157,9 +168,12 @@ export function createToolServer(services: Services, audience: Audience): Server
         `There is no tool "${params.name.slice(0, 200)}".`,
       );
     }
-    const result = await run(services, audience, tool, params).catch((error: unknown) =>
-      failed(publicError(error)),
-    );
+    // Since 2026-07-28 a closed connection cancels its call. Earlier revisions say that it should not.
+    const signal = era === 'modern' ? mcpReq.signal : undefined;
+    const result = await run(services, audience, tool, params, signal).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      return failed(publicError(error));
+    });
     return server.projectCallToolResult(
       result,
       tool.resource.outputSchema.type === 'object' ? { type: 'object' } : undefined,

@@ -43,7 +43,7 @@ async function countRuns(
 export function createTransport(services: Services): McpTransport {
   const onerror = (error: Error): void => services.log.debug({ error }, 'an MCP request was refused');
   const handler = createMcpHandler(
-    ({ authInfo }) => createToolServer(services, authInfo!.extra!.audience as Audience),
+    ({ authInfo, era }) => createToolServer(services, authInfo!.extra!.audience as Audience, era),
     { onerror },
   );
 

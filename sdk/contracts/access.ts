@@ -61,7 +61,15 @@ export const oauthFlow = z.strictObject({
   authorizationUrl: httpsUrl,
   authorizationParameters: z.record(z.string(), z.string()).optional(),
   tokenUrl: httpsUrl,
+  /** Further fields for the request that redeems the code. */
+  tokenParameters: z.record(z.string(), z.string()).optional(),
+  /** Of requests to `tokenUrl` and `revocationUrl`. `form` if omitted. */
+  bodyEncoding: z.enum(['json', 'form']).optional(),
+  /** Where a disconnect revokes the grant (RFC 7009). It must be on the host of `tokenUrl`. */
+  revocationUrl: httpsUrl.optional(),
   scopes: z.array(z.string()),
+  /** A space if omitted. */
+  scopeSeparator: z.enum([' ', ',']).optional(),
   /** The setup fields that hold the OAuth client. */
   clientId: key,
   clientSecret: key.optional(),

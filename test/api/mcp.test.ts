@@ -126,14 +126,67 @@ test('a write with an idempotency key is sent once, and one at another version n
   expect(upstream.requests).toHaveLength(before + 1);
 });
 
-test('the client takes any output that Tenon took, whatever its format', async () => {
-  const format = { type: 'array', items: { type: 'string', format: 'date-time' } };
-  const resources = [resourceOf('times', { outputSchema: { type: 'object', properties: { format } } })];
-  const artifact = computationOf(`export default () => ({ format: ['9 May'] });`, { resources });
+test.each([
+  ['cancels a call', 'auto', {}, ['GET']],
+  [
+    'leaves a call with an idempotency key to finish',
+    'auto',
+    { 'tenon/idempotencyKey': 'k' },
+    ['GET', 'POST'],
+  ],
+  ['leaves a call of an older revision to finish', 'legacy', {}, ['GET', 'POST']],
+] as const)('a client that hangs up %s', async (tenantId, mode, _meta, methods) => {
+  const code = `export default async (input, ctx) => {
+    await ctx.http.request({ url: 'https://${API_HOST}/' });
+    return ctx.http.request({ url: 'https://${API_HOST}/', method: 'POST' });
+  };`;
+  const artifact = artifactOf({ extensionKey: 'patient', resources: [resourceOf('both')], code });
+  await publishTool(tenon.owner, { tenantId, artifact });
+  // Longer than the test may take, so that only a cancellation can end the request.
+  await tenon.owner.setLimits({ extensionKey: 'patient', constraints: { timeoutMs: 120_000 } });
+  const client = await connect({ token: await keyFor(tenantId), mode });
+  const [arrived, reply, closed] = [1, 2, 3].map(() => Promise.withResolvers());
+  upstream.requests.length = 0;
+  upstream.answer = (_request, response) => {
+    response.once('close', closed.resolve);
+    arrived.resolve();
+    return reply.promise;
+  };
+  const call = client.callTool({ name: 'both', _meta }).catch(() => 'hung up');
+  await arrived.promise;
+  await client.close();
+  expect(await call).toBe('hung up');
+  // A round trip, by which Tenon has seen the connection close.
+  await namesOf(await connect());
+  if (methods.length === 1) await closed.promise;
+  reply.resolve({});
+  await expect.poll(() => upstream.requests.map(({ method }) => method)).toEqual(methods);
+  upstream.answer = () => ({});
+});
+
+test('the list has one page, so a cursor is refused', async () => {
+  await expect((await connect()).listTools({ cursor: 'next' })).rejects.toMatchObject({ code: -32602 });
+});
+
+test('the client takes any output that Tenon took, whatever its format and after redaction', async () => {
+  const properties = {
+    format: { type: 'array', items: { type: 'string', format: 'date-time' } },
+    password: { type: 'string', maxLength: 8 },
+    api_key: { type: 'string', minLength: 12, const: 'abcdefghijkl' },
+    secret: { type: 'string', enum: ['present', 'absent'] },
+  };
+  const resources = [resourceOf('times', { outputSchema: { type: 'object', properties } })];
+  const output = { format: ['9 May'], password: 'hunter22', api_key: 'abcdefghijkl', secret: 'present' };
+  const artifact = computationOf(`export default () => (${JSON.stringify(output)});`, { resources });
   await publishTool(tenon.owner, { tenantId: 'formats', artifact });
   const client = await connect({ token: await keyFor('formats') });
   await client.listTools();
-  expect((await client.callTool({ name: 'times' })).structuredContent).toEqual({ format: ['9 May'] });
+  expect((await client.callTool({ name: 'times' })).structuredContent).toEqual({
+    format: ['9 May'],
+    password: '[REDACTED]',
+    api_key: '[REDACTED]',
+    secret: '[REDACTED]',
+  });
 });
 
 test('a call counts once against the rate limit', async () => {
@@ -176,8 +229,13 @@ test('a tenant has only its own tools, and a change shows at once', async () => 
 
 test('requests that may not be served are refused before the protocol sees them', async () => {
   const list = '{"jsonrpc":"2.0","id":1,"method":"tools/list"}';
-  const unknown = await post(list, { authorization: 'Bearer unknown' });
-  expect([unknown.status, unknown.headers.get('www-authenticate')]).toEqual([401, 'Bearer realm="Tenon"']);
+  for (const [authorization, challenge] of [
+    ['', 'Bearer realm="Tenon"'],
+    ['Bearer unknown', 'Bearer realm="Tenon", error="invalid_token"'],
+  ]) {
+    const { status, headers } = await post(list, { authorization });
+    expect([status, headers.get('www-authenticate')]).toEqual([401, challenge]);
+  }
   const refused = await Promise.all([
     post(list, { origin: 'https://elsewhere.example.test' }),
     post(list, { 'x-tenon-tenant-id': 'globex' }),

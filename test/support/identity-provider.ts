@@ -16,7 +16,14 @@ export async function startIdentityProvider(tenonUrl: string) {
       redirect_uris: [`${tenonUrl}/oauth/callback/${IDENTITY}`],
       grant_types: ['authorization_code', 'refresh_token', 'client_credentials'],
     })),
-    features: { clientCredentials: { enabled: true }, devInteractions: { enabled: false } },
+    features: {
+      clientCredentials: { enabled: true },
+      revocation: {
+        enabled: true,
+        allowedPolicy: (_context, client, token) => client.clientId === token.clientId,
+      },
+      devInteractions: { enabled: false },
+    },
     findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     pkce: { required: () => true },
     issueRefreshToken: () => true,

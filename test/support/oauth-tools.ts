@@ -123,6 +123,21 @@ export const linkFor = ({ tools, target }, fields = {}) =>
 export const statusOf = async ({ tools, target }, fields = {}) =>
   (await tools.oauth.status({ ...target, ...fields }))[0].status;
 
+/** Has `login` consent at once, and give this answer at its token endpoint. */
+export function scriptLogin(answer) {
+  login.answer = (request, response) => {
+    const { pathname, searchParams } = request.url;
+    if (pathname !== '/auth') return answer(request, response);
+    const location = `${searchParams.get('redirect_uri')}?code=1&state=${searchParams.get('state')}`;
+    return response.writeHead(302, { location }).end();
+  };
+}
+
+export function scriptedTool(tokens, fields = {}) {
+  scriptLogin(() => ({ access_token: 'scripted-first', token_type: 'bot', ...tokens }));
+  return connectedTool(oauthTool(fields, { host: SCRIPTED }));
+}
+
 export async function connectedTool(options = oauthTool()) {
   const tool = await createDraft(tenon.owner, options);
   expect(await connect(linkFor(tool))).toBe('#connected');

@@ -134,6 +134,12 @@ export function PermissionList({
           )}
           The token comes from <Chips values={[flow.tokenUrl]} /> and is sent only to{' '}
           <Chips values={flow.tokenHosts} />
+          {flow.revocationUrl && (
+            <>
+              <br />
+              Signing out revokes it at <Chips values={[flow.revocationUrl]} />
+            </>
+          )}
         </Permission>
       ))}
       {connectionTest?.kind === 'request' && (

@@ -1,4 +1,4 @@
-import { hostFields, type CredentialBinding } from '../../../sdk/contracts/access.ts';
+import { hostFields, type CredentialBinding, type OAuthFlow } from '../../../sdk/contracts/access.ts';
 import type { Artifact } from '../../../sdk/contracts/artifact.ts';
 import type { Issue } from '../../../sdk/contracts/error.ts';
 import { duplicates, fault } from './report.ts';
@@ -67,6 +67,22 @@ function* recipeIssues(
   }
 }
 
+function* flowIssues(at: string, flow: OAuthFlow): Generator<Issue> {
+  const written = {
+    authorizationUrl: new URLSearchParams(/\?([^#]*)/.exec(flow.authorizationUrl)?.[1]),
+    authorizationParameters: new URLSearchParams(flow.authorizationParameters),
+  };
+  for (const [part, parameters] of Object.entries(written)) {
+    if (parameters.has('scope'))
+      yield fault(`${at}.${part}`, 'invalid_value', 'Put scopes in "scopes", which is what people are shown');
+    if ((parameters.get('response_mode') ?? 'query') !== 'query')
+      yield fault(`${at}.${part}`, 'invalid_value', 'The only response_mode is "query"');
+  }
+  // A grant is tied to its token URL, so no edit can send its refresh token to another server.
+  if (flow.revocationUrl && hostOf(flow.revocationUrl) !== hostOf(flow.tokenUrl))
+    yield fault(`${at}.revocationUrl`, 'invalid_value', 'It must be on the host of tokenUrl');
+}
+
 function* connectionTestIssues(artifact: Artifact): Generator<Issue> {
   const [at, test] = ['implementationPlan.connectionTest', artifact.implementationPlan?.connectionTest];
   if (test?.kind === 'request') yield* recipeIssues(artifact, at, test, 'request');
@@ -109,6 +125,7 @@ export function* accessIssues(artifact: Artifact, shared: boolean): Generator<Is
     yield* labelIssues(artifact, `${at}.authorizationUrl`, hostOf(flow.authorizationUrl));
     yield* hostIssues(artifact, `${at}.tokenUrl`, [host]);
     yield* hostIssues(artifact, `${at}.tokenHosts`, flow.tokenHosts);
+    yield* flowIssues(at, flow);
     for (const part of ['clientId', 'clientSecret'] as const) {
       if (flow[part]) yield* useIssues(artifact, `${at}.${part}`, flow[part], host, 'exchange');
     }

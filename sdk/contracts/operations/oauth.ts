@@ -9,6 +9,10 @@ const ofOwner = target.extend({
   published: z.boolean().optional(),
 });
 const ofUser = target.extend({ tenantId: id, userId: id });
+const disconnected = done.extend({
+  /** Whether the provider also confirmed that it has ended the grant. That needs the flow's `revocationUrl`. */
+  revoked: z.boolean(),
+});
 
 export const oauthOperations = {
   'oauth/status': {
@@ -24,10 +28,10 @@ export const oauthOperations = {
     output: grantLink,
   },
   'oauth/disconnect': {
-    summary: "Delete the tenant's or the tester's grant for a flow.",
+    summary: "Delete the tenant's or the tester's grant for a flow, and revoke it at the provider.",
     role: 'build',
     input: target.extend({ key }),
-    output: done,
+    output: disconnected,
   },
   'oauth/users/status': {
     summary: "List a published implementation's per-user flows, and whether this user has connected each.",
@@ -42,9 +46,9 @@ export const oauthOperations = {
     output: grantLink,
   },
   'oauth/users/disconnect': {
-    summary: "Delete one end user's grant for a flow.",
+    summary: "Delete one end user's grant for a flow, and revoke it at the provider.",
     role: 'execute',
     input: ofUser.extend({ key }),
-    output: done,
+    output: disconnected,
   },
 } as const satisfies OperationTable;

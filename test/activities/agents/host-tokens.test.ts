@@ -1,4 +1,5 @@
-import { UnsecuredJWT } from 'jose';
+import { generateKeyPairSync } from 'node:crypto';
+import { SignJWT, UnsecuredJWT } from 'jose';
 import { afterAll, expect, test } from 'vitest';
 import { mintToken } from '../../../activities/accounts/tokens.ts';
 import { createIssuer, publishAgent } from '../../support/agents.ts';
@@ -70,6 +71,24 @@ test('keys are fetched once, and an outage of their server is not blamed on the 
   expect(keyServer.requests).toHaveLength(2);
 });
 
+test('a JWT that names no key is tried against each, as during a rotation', async () => {
+  const pairs = [1, 2, 3].map(() => generateKeyPairSync('ec', { namedCurve: 'P-256' }));
+  const { keySet } = await createIssuer();
+  const keys = pairs.slice(0, 2).map(({ publicKey }) => publicKey.export({ format: 'jwk' }));
+  await tenon.owner.keySets.save({ ...keySet, keys });
+  const claims = { iss: keySet.issuer, aud: 'tenon', org: 'acme', sub: 'ada', email: ada.email };
+  const enterWith = async ({ privateKey }, expiry = '1h') =>
+    enter(
+      await new SignJWT(claims)
+        .setProtectedHeader({ alg: 'ES256' })
+        .setExpirationTime(expiry)
+        .sign(privateKey),
+    );
+  for (const pair of pairs.slice(0, 2)) expect((await enterWith(pair)).secrets.user).toEqual(ada);
+  await expect(enterWith(pairs[1], '-1h')).rejects.toThrow('"exp" claim');
+  await expect(enterWith(pairs[2])).rejects.toThrow('signature verification failed');
+});
+
 test("another account can take over neither a key set nor a token's second audience", async () => {
   const { db } = tenon.services;
   await db.insertInto('accounts').values({ id: 'acc_other', name: 'Other' }).execute();
@@ -91,5 +110,7 @@ test('a key set takes public keys or an address that Tenon may reach', async () 
   expect(await save({ keys: [{ ...keys[0], d: 'private' }] })).toBe('SECRET_IN_CONTENT');
   expect(await save({ keys: [{ kty: 'EC' }] })).toBe('INVALID_REQUEST');
   expect(await save({ jwksUrl: `http://127.0.0.1:${keyServer.port}/jwks` })).toBe('INVALID_REQUEST');
+  const short = generateKeyPairSync('rsa', { modulusLength: 1024 }).publicKey.export({ format: 'jwk' });
+  expect(await save({ keys: [short] })).toBe('INVALID_REQUEST');
   expect(await save({})).toBe('INVALID_REQUEST');
 });

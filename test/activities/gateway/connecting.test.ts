@@ -1,10 +1,12 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { redirectUri } from '../../../activities/gateway/authorization.ts';
 import { launchBrowser } from '../../support/browser.ts';
 import { tablesHolding } from '../../support/database-text.ts';
-import { IDENTITY } from '../../support/identity-provider.ts';
+import { CLIENT_SECRET, IDENTITY } from '../../support/identity-provider.ts';
+import { API } from '../../support/gateway.ts';
 import { createDraft, testAndPublish } from '../../support/tools.ts';
 import {
+  SCRIPTED,
   authorize,
   connect,
   connectedTool,
@@ -13,10 +15,14 @@ import {
   identity,
   lastToken,
   linkFor,
+  login,
   oauthTool,
   outcome,
+  refuse,
   rowsOf,
   run,
+  scriptLogin,
+  scriptedTool,
   statusOf,
   tenon,
 } from '../../support/oauth-tools.ts';
@@ -101,6 +107,54 @@ describe('connecting', () => {
     expect(await connect(linkFor(tool))).toBe('#failed=invalid_client');
   });
 
+  test("a wrong client is named in GitHub's and Slack's words too", async () => {
+    const tool = await createDraft(tenon.owner, oauthTool({}, { host: SCRIPTED }));
+    for (const error of ['incorrect_client_credentials', 'bad_client_secret', 'invalid_client_id']) {
+      scriptLogin(() => ({ error }));
+      expect(await connect(linkFor(tool))).toBe('#failed=invalid_client');
+    }
+  });
+
+  test("Slack's user token is found under authed_user", async () => {
+    const tool = await scriptedTool({
+      access_token: undefined,
+      authed_user: { access_token: 'scripted-bob' },
+    });
+    expect(await outcome(tool)).toBe('bob');
+  });
+
+  test('a flow says how its provider wants scopes and token requests', async () => {
+    await scriptedTool(
+      {},
+      {
+        scopes: ['read', 'write'],
+        scopeSeparator: ',',
+        tokenParameters: { expiring: '1', code: 'not this' },
+        bodyEncoding: 'json',
+      },
+    );
+    const [consent, redemption] = login.requests;
+    expect(consent.url.searchParams.get('scope')).toBe('read,write');
+    expect(redemption.headers['content-type']).toBe('application/json');
+    expect(JSON.parse(redemption.body)).toMatchObject({
+      expiring: '1',
+      code: '1',
+      client_secret: CLIENT_SECRET,
+    });
+  });
+
+  test.each([
+    ['authorizationParameters', { scope: 'more than is shown' }],
+    ['authorizationParameters', { response_mode: 'form_post' }],
+    ['authorizationUrl', `https://${IDENTITY}/auth?scope=more`],
+    ['revocationUrl', `https://${API}/revoke`],
+  ])('%s may not be %j', async (name, value) => {
+    const { tools } = await createDraft(tenon.owner, oauthTool());
+    const { artifact } = oauthTool({ [name]: value });
+    const { validation } = await tools.authoring.submit({ tenantId: 'acme', artifact });
+    expect(validation.issues).toMatchObject([{ path: `artifact.oauth[0].${name}`, code: 'invalid_value' }]);
+  });
+
   test("each user acts with their own account, and never with the tester's", async () => {
     const tool = await connectedTool(oauthTool({ per: 'user' }));
     const { users } = tool.tools.oauth;
@@ -168,5 +222,97 @@ describe('connecting', () => {
       'connected',
       'ada',
     ]);
+  });
+});
+
+describe('disconnecting', () => {
+  const revocationUrl = `https://${IDENTITY}/token/revocation`;
+  const scripted = { revocationUrl: `https://${SCRIPTED}/revoke` };
+  const disconnect = ({ tools, target }) => tools.oauth.disconnect({ ...target, key: 'login' });
+  const revokedTokens = () => login.requests.flatMap(({ body }) => new URLSearchParams(body).getAll('token'));
+
+  test.each([
+    ['post', 'body'],
+    ['basic', 'basic'],
+  ])(
+    'revokes the grant of a %s client at the provider, also while the tool is disabled',
+    async (method, clientAuthentication) => {
+      const tool = await connectedTool(oauthTool({ revocationUrl, clientAuthentication }, { method }));
+      expect(await identity.ownerOf(lastToken())).toBe('ada');
+      await tool.tools.authoring.disable(tool.target);
+      expect(await disconnect(tool)).toEqual({ ok: true, revoked: true });
+      expect([await identity.ownerOf(lastToken()), await statusOf(tool)]).toEqual([undefined, 'missing']);
+      expect(await disconnect(tool)).toEqual({ ok: true, revoked: false });
+    },
+  );
+
+  test("revokes only that user's grant, as deleting the user does", async () => {
+    const shared = await connectedTool({
+      ...oauthTool({ revocationUrl, per: 'user' }, { providedBy: 'account' }),
+      tenantId: null,
+    });
+    const tool = { ...shared, target: { ...shared.target, tenantId: 'acme' } };
+    const tokens = [lastToken()];
+    await tool.tools.connections.setup({ ...tool.target, approvePermissions: true });
+    const of = (userId) => ({ ...tool.target, userId, key: 'login' });
+    for (const userId of ['bob', 'cy']) {
+      identity.account = userId;
+      await connect(tool.tools.oauth.users.connectLink(of(userId)));
+      await run(tool, { userId });
+      tokens.push(lastToken());
+    }
+    const owners = () => Promise.all(tokens.map(identity.ownerOf));
+    await tool.tools.oauth.users.disconnect(of('bob'));
+    expect(await owners()).toEqual(['ada', undefined, 'cy']);
+    await tenon.owner.users.delete({ tenantId: 'acme', userId: 'cy' });
+    expect(await owners()).toEqual(['ada', undefined, undefined]);
+  });
+
+  test('sends a token to no revocation URL that has not been reviewed', async () => {
+    const tool = await connectedTool();
+    const { authoring } = tool.tools;
+    const { draft } = await authoring.submit({
+      ...tool.target,
+      artifact: oauthTool({ revocationUrl }).artifact,
+      expectedRevision: (await authoring.draft(tool.target)).revision,
+    });
+    const first = lastToken();
+    expect(await disconnect(tool)).toEqual({ ok: true, revoked: false });
+    await connect(linkFor(tool, { published: true }));
+    await run(tool);
+    await authoring.setup({ ...tool.target, expectedRevision: draft.revision, approvePermissions: true });
+    expect(await disconnect(tool)).toEqual({ ok: true, revoked: true });
+    expect(await Promise.all([first, lastToken()].map(identity.ownerOf))).toEqual(['ada', undefined]);
+  });
+
+  test('deletes the grant even if revoking it fails', async () => {
+    const tool = await scriptedTool({}, scripted);
+    const consent = login.answer;
+    for (const fail of [
+      (response) => refuse(response, 503),
+      (response) => refuse(response, 200, { ok: false, error: 'invalid_auth' }),
+      (response) => void response.destroy(),
+    ]) {
+      login.answer = consent;
+      await connect(linkFor(tool));
+      login.answer = (_request, response) => fail(response);
+      expect([await disconnect(tool), await statusOf(tool)]).toEqual([
+        { ok: true, revoked: false },
+        'missing',
+      ]);
+    }
+    expect(revokedTokens()).toEqual(Array(3).fill('scripted-first'));
+  });
+
+  test('during a refresh also revokes the token that the refresh brings', async () => {
+    const tool = await scriptedTool({ refresh_token: 'first', expires_in: 3600 }, scripted);
+    const reply = Promise.withResolvers();
+    login.answer = ({ url }) => (url.pathname === '/token' ? reply.promise : {});
+    await expire('oauthGrants', tool);
+    const running = outcome(tool);
+    await vi.waitUntil(() => login.requests.at(-1).body.includes('refresh_token'), { timeout: 20_000 });
+    await disconnect(tool);
+    reply.resolve({ access_token: 'scripted-second', refresh_token: 'second' });
+    expect([await running, revokedTokens()]).toEqual(['CONNECTION_REQUIRED', ['first', 'second']]);
   });
 });

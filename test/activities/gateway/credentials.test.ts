@@ -198,7 +198,13 @@ describe('signing', () => {
     );
   });
 
-  test.each(['execute-api', 's3'])('SigV4 for %s verifies against what arrived', async (service) => {
+  test.each([
+    ['execute-api', '/items/a%2520b%253A1'],
+    ['aoss', '/items/a%2520b%253A1'],
+    ['s3', '/items/a%20b%3A1'],
+    ['s3express', '/items/a%20b%3A1'],
+    ['s3-object-lambda', '/items/a%20b%3A1'],
+  ])('SigV4 for %s verifies against what arrived', async (service, canonicalPath) => {
     const { request, credentials } = signer();
     const sigv4 = {
       accessKeyId: 'KEYID',
@@ -208,8 +214,10 @@ describe('signing', () => {
       service,
     };
     await request({
-      url: `https://${API}/items`,
+      url: `https://${API}/items/{id}`,
+      path: { id: 'a b:1' },
       method: 'PUT',
+      headers: { Authorization: 'replaced', 'User-Agent': 'mine' },
       query: { a: 'x y', b: '*' },
       body: { n: 1 },
       sigv4,
@@ -221,7 +229,7 @@ describe('signing', () => {
     const lines = names.split(';').map((name) => `${name}:${headers[name]}\n`);
     const canonical = [
       'PUT',
-      url.pathname,
+      canonicalPath,
       url.search.slice(1),
       lines.join(''),
       names,
@@ -234,7 +242,8 @@ describe('signing', () => {
     );
     expect(signature).toBe(expected.toString('hex'));
     expect(scope).toContain(`/eu-west-1/${service}/aws4_request`);
-    expect(names).toContain('x-amz-security-token');
+    expect(names).toBe('accept;content-type;host;x-amz-content-sha256;x-amz-date;x-amz-security-token');
+    expect(headers).toMatchObject({ 'x-amz-content-sha256': hash('sha256', body), 'user-agent': 'mine' });
   });
 });
 

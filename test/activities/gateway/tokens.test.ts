@@ -25,6 +25,7 @@ import {
   refuse,
   rowsOf,
   run,
+  scriptedTool,
   statusOf,
   tenon,
   toolWith,
@@ -63,6 +64,20 @@ describe('token exchange', () => {
       httpCalls: 2,
     });
     expect(await tablesHolding(db, lastToken())).toEqual([]);
+  });
+
+  test('a server that does not decode a client in Basic gets it unencoded, and a refusal is named', async () => {
+    const unencoded = `Basic ${btoa(`client-post:${CLIENT_SECRET}`)}`;
+    login.answer = ({ headers }, response) =>
+      headers.authorization === unencoded ? { access_token: 'scripted-bob' } : refuse(response);
+    const basic = { username: 'clientId', password: 'clientSecret' };
+    const tool = await publishTool(tenon.owner, exchangeTool({ basic }, { host: SCRIPTED }));
+    expect([await outcome(tool), login.requests.length]).toEqual(['bob', 2]);
+
+    login.answer = (_request, response) => refuse(response, 400, { error: 'invalid_scope', hint: 'private' });
+    const { error } = await tool.tools.authoring.testConnection(tool.target);
+    expect([error.message, login.requests.length]).toEqual([expect.stringContaining('invalid_scope'), 3]);
+    expect(JSON.stringify(error)).not.toContain('private');
   });
 
   test('a token serves until it expires or is refused, and is then fetched once', async () => {
@@ -188,14 +203,6 @@ describe('refreshing', () => {
     expect(await outcome(tool)).toBe('ada');
   });
 
-  function scriptedTool(tokens) {
-    login.answer = ({ url }, response) => {
-      if (url.pathname === '/token') return { access_token: 'scripted-first', token_type: 'bot', ...tokens };
-      const location = `${url.searchParams.get('redirect_uri')}?code=1&state=${url.searchParams.get('state')}`;
-      return response.writeHead(302, { location }).end();
-    };
-    return connectedTool(oauthTool({}, { host: SCRIPTED }));
-  }
   const refreshTokensSent = () =>
     login.requests.flatMap(({ body }) => new URLSearchParams(body).getAll('refresh_token'));
 
@@ -205,6 +212,11 @@ describe('refreshing', () => {
     for (const [answer, code] of [
       [(response) => refuse(response, 503, { error: 'invalid_grant' }), 'HTTP_ERROR'],
       [(response) => refuse(response, 401, { error: 'invalid_client' }), 'HTTP_ERROR'],
+      [(response) => refuse(response, 401, { error: 'access_denied' }), 'HTTP_ERROR'],
+      [(response) => refuse(response, 400, { error: 'temporarily_unavailable' }), 'HTTP_ERROR'],
+      [(response) => refuse(response, 400, { status: 'BAD_CLIENT_SECRET' }), 'HTTP_ERROR'],
+      [(response) => response.writeHead(403).end('<html>'), 'HTTP_ERROR'],
+      [(response) => refuse(response, 200, { ok: false, error: 'internal_error' }), 'HTTP_INVALID_RESPONSE'],
       [(response) => response.end('<html>'), 'HTTP_INVALID_RESPONSE'],
       [(response) => void response.destroy(), 'HTTP_NETWORK_ERROR'],
     ]) {
@@ -215,7 +227,38 @@ describe('refreshing', () => {
     expect([await outcome(tool), await outcome(tool)]).toEqual(['second', 'second']);
     await expire('oauthGrants', tool);
     await outcome(tool);
-    expect(refreshTokensSent()).toEqual(Array(6).fill('kept'));
+    expect(refreshTokensSent()).toEqual(Array(11).fill('kept'));
+  });
+
+  test('a refresh that a provider refuses in words of its own shows as "reconnect" until it works again', async () => {
+    const tool = await scriptedTool({ refresh_token: 'kept', expires_in: 3600 });
+    for (const [provider, status, body] of [
+      ['Atlassian', 403, { error: 'unauthorized_client', error_description: 'refresh_token is invalid' }],
+      ['HubSpot', 400, { status: 'BAD_REFRESH_TOKEN' }],
+      ['Microsoft', 400, { error: 'interaction_required' }],
+      ['Shopify', 401, { error: 'invalid_request' }],
+      ['Slack', 200, { ok: false, error: 'token_revoked' }],
+      ['Zoom', 400, { reason: 'Invalid Token!', error: 'invalid_request' }],
+    ]) {
+      await expire('oauthGrants', tool);
+      login.answer = (_request, response) => refuse(response, status, body);
+      expect([provider, await outcome(tool), await statusOf(tool)]).toEqual([
+        provider,
+        'CONNECTION_REQUIRED',
+        'reconnect',
+      ]);
+      login.answer = () => ({ access_token: `scripted-${provider}`, expires_in: 3600 });
+      expect([await outcome(tool), await statusOf(tool)]).toEqual([provider, 'connected']);
+    }
+  });
+
+  test.each([
+    ['no lifetime is refreshed after five minutes', { refresh_token: 'first' }, 5],
+    ['no lifetime and no refresh token is kept', {}, null],
+    ['ten years is kept for ten years', { expires_in: 3650 * 86_400 }, 3650 * 1440 - 1],
+  ])('a token with %s', async (_name, tokens, minutes) => {
+    const [{ expiresAt }] = await rowsOf('oauthGrants', await scriptedTool(tokens));
+    expect(expiresAt && Math.ceil((expiresAt - Date.now()) / 60_000)).toBe(minutes);
   });
 
   test('a rotated token is saved even if the run that asked has ended', async () => {
@@ -269,6 +312,7 @@ describe('refreshing', () => {
   test.each([
     ['refused', {}],
     ['expired', { expires_in: 3600 }],
+    ['unrenewable', { expires_in: 3600, refresh_token: 'first' }],
     ['dead', { expires_in: 3600, refresh_token: 'first' }],
   ])('a grant that many runs find %s is announced by one webhook', async (fault, tokens) => {
     const tool = await scriptedTool(tokens);
@@ -276,7 +320,9 @@ describe('refreshing', () => {
     const { id } = await webhooks.create({ url: `https://${SCRIPTED}/hooks/${fault}` });
     api.answer = (_request, response) => refuse(response);
     login.answer = ({ url }, response) =>
-      url.pathname === '/token' ? refuse(response, 400, { error: 'invalid_grant' }) : {};
+      url.pathname === '/token'
+        ? refuse(response, 400, { error: fault === 'dead' ? 'invalid_grant' : 'invalid_request' })
+        : {};
     if (fault !== 'refused') await expire('oauthGrants', tool);
     await Promise.all([run(tool), run(tool), run(tool)]);
     const { items } = await webhooks.deliveries({ endpointId: id });

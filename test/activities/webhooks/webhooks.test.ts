@@ -1,3 +1,4 @@
+import { Headers as OtherHeaders } from 'undici';
 import { afterAll, afterEach, expect, test } from 'vitest';
 import { mintToken } from '../../../activities/accounts/tokens.ts';
 import { emit } from '../../../activities/webhooks/emit.ts';
@@ -64,6 +65,10 @@ test('each change reaches the endpoints that asked for it, signed, and with ids 
   ]);
   expect(received(turnsOnly)).toEqual([finished]);
   expect(() => received({ ...all, secret: turnsOnly.secret })).toThrow('cannot be trusted');
+  const { body, headers } = receiver.requests.find(({ url }) => url.href === turnsOnly.url)!;
+  const asLists = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value]]));
+  for (const given of [asLists, new OtherHeaders(headers)])
+    expect(verifyWebhook(turnsOnly.secret, body, given).type).toBe('response.finished');
   expect(await tablesHolding(services.db, all.secret.slice(6))).toEqual([]);
 });
 
