@@ -20,7 +20,6 @@ import {
   lastToken,
   linkFor,
   login,
-  oauthTool,
   outcome,
   refuse,
   rowsOf,
