@@ -2,6 +2,7 @@ import {
   ActivityFailure,
   ApplicationFailure,
   CancellationScope,
+  patched,
   proxyActivities,
 } from '@temporalio/workflow';
 import type { Proxied } from '../activities/activity.ts';
@@ -29,7 +30,7 @@ async function generate(turnId: string): Promise<void> {
     if (verdict === 'passed') verdict = await activities.validateCode(turnId, repair);
     if (verdict === 'passed') {
       verdict = await activities.reviewTools(turnId, repair);
-      if (isReplanned) return;
+      if (isReplanned && !patched('repair-after-second-plan')) return;
     }
     if (verdict !== 'repairable') return;
   }

@@ -5,7 +5,7 @@ import { isDescriptionUrl, resolveUrls, urlsInScript } from './description-urls.
 import type { Link, Page } from './types.ts';
 
 const FURNITURE =
-  'script, style, noscript, template, svg, img, iframe, nav, footer, button, [role=navigation]';
+  'script, style, noscript, template, svg, img, iframe, nav, footer, pre button, [role=navigation]';
 const LINE_NUMBERS = '.linenos, .lineno, .line-number, .linenumber, .gutter';
 const VIEWER_ATTRIBUTES = [
   ['[spec-url]', 'spec-url'],
@@ -46,6 +46,11 @@ function table(content: string): string {
 
 const markdown = new TurndownService({ headingStyle: 'atx', bulletListMarker: '-' })
   .addRule('code', { filter: 'pre', replacement: (_content, node) => fence(node) })
+  // The title of a folded section or a tab, which is often an operation's method and path.
+  .addRule('title', {
+    filter: ['summary', 'button'],
+    replacement: (content) => (/^\s*copy\b/i.test(content) ? '' : ` ${content} `),
+  })
   .addRule('cell', { filter: ['th', 'td'], replacement: tableCell })
   .addRule('row', { filter: 'tr', replacement: (content) => `\n|${content}\n` })
   .addRule('caption', { filter: 'caption', replacement: () => '' })
@@ -62,7 +67,8 @@ markdown.escape = (text) => text;
 /** The page's own content as Markdown. Nothing is scored or guessed away, because samples and tables matter most. */
 function readableText(document: Document): string {
   for (const element of all(document, `${FURNITURE}, ${LINE_NUMBERS}`)) element.remove();
-  const root = document.querySelector('main, [role=main]') ?? document.body;
+  const root =
+    all(document, 'main, [role=main]').find(({ textContent }) => textContent.trim()) ?? document.body;
   return root ? markdown.turndown(root as HTMLElement).trim() : '';
 }
 
@@ -87,6 +93,18 @@ function viewerUrls(document: Document): string[] {
   ];
 }
 
+/** A page with scripts of its own keeps frames for other things, such as analytics. */
+function forwardTargets(document: Document): string[] {
+  const refreshes = all(document, 'meta[http-equiv]')
+    .filter((meta) => meta.parentElement?.localName !== 'noscript')
+    .flatMap(
+      (meta) =>
+        /^\s*[\d.]+\s*[;,]\s*url\s*=\s*['"]?([^'"]+)/i.exec(meta.getAttribute('content') ?? '')?.[1] ?? [],
+    );
+  const frames = document.querySelector('script') ? [] : all(document, 'iframe[src]');
+  return [...refreshes, ...frames.map((frame) => frame.getAttribute('src')!)];
+}
+
 /** `embedded` is the description that a Scalar page may carry in itself. */
 export function readHtml(html: string, url: string): Page & { embedded?: string } {
   const document = createDocument(html, true);
@@ -98,6 +116,7 @@ export function readHtml(html: string, url: string): Page & { embedded?: string 
       ...resolveUrls(viewerUrls(document), base),
       ...links.map((link) => link.url).filter(isDescriptionUrl),
     ],
+    forwardUrl: resolveUrls(forwardTargets(document), base)[0],
     hasScripts: all(document, 'script').length > 0,
     embedded: document.querySelector('script#api-reference')?.textContent.trim() || undefined,
   };

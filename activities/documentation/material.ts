@@ -7,7 +7,7 @@ import { titleOf } from '../openapi/tool.ts';
 import { describeCurlCommands } from './curl.ts';
 import { asDescription } from './openapi-document.ts';
 import { excerptOf } from './openapi-excerpt.ts';
-import { splitSections } from './sections.ts';
+import { splitSections, type Section } from './sections.ts';
 
 // Everything here parses whole documents, and so runs on a background thread.
 
@@ -16,7 +16,10 @@ const WHOLE_CHARACTERS = 60_000;
 const SHORT_DOCUMENT = 8000;
 const ABOUT_SIGN_IN = /auth(?!ors?\b)|\btokens?\b|log-?in|api[-_ ]?keys?|signature|signing|base url|אימות/i;
 const SIGN_IN_PATH = /\/(?:oauth2?|auth\w{0,10}(?<!authors?)|login|access[-_]?token|token)(?:\/|$)/i;
-const MAX_SIGN_IN_PARTS = 6;
+const TOKEN_PATH =
+  /(?:^[^{]*\/(?:[\w-]*tokens?|log[-_]?in|sign[-_]?in|authenticate)|^(?:\/api)?(?:\/v[\d.]+)?\/sessions?)\/?$/i;
+const MAX_SIGN_IN_OPERATIONS = 20;
+const MAX_SIGN_IN_SECTIONS = 6;
 const STAND_IN_SERVER = 'https://server.example';
 
 export interface Document {
@@ -30,6 +33,28 @@ export interface Reading {
   url?: string;
   /** For an OpenAPI file: what the importer makes of the operations in `text`. */
   imported?: string;
+  /** Whether a model chose these parts of it. */
+  isExcerpt?: true;
+}
+
+/** A pasted description that is cut short, or refers to other files, is still text that a model can read. */
+function usableDescription({ text, url }: Document): Description | undefined {
+  try {
+    return asDescription(text, url);
+  } catch (error) {
+    if (!(error instanceof TenonError)) throw error;
+    return undefined;
+  }
+}
+
+/** Those that issue a token come first, since a large API may have many more about accounts and passwords. */
+function signInOperations(operations: ApiOperation[]): ApiOperation[] {
+  const rank = ({ path }: ApiOperation): number =>
+    2 * Number(TOKEN_PATH.test(path)) + Number(SIGN_IN_PATH.test(path));
+  return operations
+    .filter(rank)
+    .toSorted((left, right) => rank(right) - rank(left))
+    .slice(0, MAX_SIGN_IN_OPERATIONS);
 }
 
 /** One line for each section or operation that a model may select, or nothing when all of it fits. */
@@ -37,7 +62,7 @@ export function listSections(documents: Document[]): string[] {
   if (documents.reduce((sum, { text }) => sum + text.length, 0) <= WHOLE_CHARACTERS) return [];
   return documents.flatMap(({ text, url }, index) => {
     if (text.length <= SHORT_DOCUMENT) return [];
-    const description = asDescription(text, url);
+    const description = usableDescription({ text, url });
     if (description) {
       return listOperations(description).map(
         (operation) =>
@@ -67,25 +92,25 @@ function describeImport(description: Description, operations: ApiOperation[], ba
   }
 }
 
-function readOne({ text, url }: Document, isChosen?: (id: string | number) => boolean): Reading {
-  const description = asDescription(text, url);
-  let signInParts = 0;
-  const isKept = (id: string | number, isAboutSignIn: boolean): boolean =>
-    !isChosen || isChosen(id) || (isAboutSignIn && ++signInParts <= MAX_SIGN_IN_PARTS);
+function readOne({ text, url }: Document, isChosen: (id: string | number) => boolean): Reading {
+  const description = usableDescription({ text, url });
   if (description) {
-    const operations = listOperations(description).filter(({ id, path }) =>
-      isKept(id, SIGN_IN_PATH.test(path)),
-    );
+    const all = listOperations(description);
+    const signIn = new Set(signInOperations(all));
+    const operations = all.filter((operation) => isChosen(operation.id) || signIn.has(operation));
     return {
       url,
       text: excerptOf(description, operations),
       imported: describeImport(description, operations),
     };
   }
+  let signInSections = 0;
+  const isKept = ({ title }: Section, position: number): boolean =>
+    position === 0 ||
+    isChosen(position) ||
+    (ABOUT_SIGN_IN.test(title) && ++signInSections <= MAX_SIGN_IN_SECTIONS);
   const kept = splitSections(text)
-    .map((section, position) =>
-      position === 0 || isKept(position, ABOUT_SIGN_IN.test(section.title)) ? section.text : '\0',
-    )
+    .map((section, position) => (isKept(section, position) ? section.text : '\0'))
     .join('')
     .replaceAll(/\0+/g, '\n[…]\n');
   const requests = describeCurlCommands(kept).slice(0, 20);
@@ -105,8 +130,8 @@ export function readSections({
 }): Reading[] {
   const chosen = new Set(selected);
   return documents.map((document, index) => {
-    const isWhole = !selected || document.text.length <= SHORT_DOCUMENT;
-    return readOne(document, isWhole ? undefined : (id) => chosen.has(`${index}:${id}`));
+    if (!selected || document.text.length <= SHORT_DOCUMENT) return readOne(document, () => true);
+    return { ...readOne(document, (id) => chosen.has(`${index}:${id}`)), isExcerpt: true };
   });
 }
 
@@ -115,8 +140,8 @@ export function importOperations({
   url,
   ...options
 }: Document & ConvertOptions): Omit<Conversion, 'tools'> {
-  const description = asDescription(text, url);
-  if (!description) throw new TenonError('INVALID_DESCRIPTION', 'That document is not an OpenAPI file.');
+  const description = usableDescription({ text, url });
+  if (!description) throw new TenonError('INVALID_DESCRIPTION', 'That document is not a whole OpenAPI file.');
   const { artifact, skipped, notes } = convertDescription(description, options);
   return { artifact, skipped, notes };
 }

@@ -9,7 +9,11 @@ import type { Download, Page } from './types.ts';
 
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 const MAX_PDF_PAGES = 500;
-const TEXT_TYPE = /^$|^text\/|json|yaml|xml|javascript|octet-stream/;
+/** Servers give text files all kinds of type, so only these are taken at their word. */
+const MEDIA_TYPE = /^(?:image|audio|video|font)\//;
+const HTML_START = /^\s*<(?:!doctype html|html)\b/i;
+/** A declaration that can be read as ASCII is not in UTF-16, and UTF-8 is the default. */
+const META_CHARSET = /<meta\s[^>]*charset=["']?(?!utf)([\w-]+)/i;
 const nowhere = { links: [], descriptionUrls: [], hasScripts: false };
 
 async function pdfText(bytes: Uint8Array): Promise<string> {
@@ -41,24 +45,34 @@ function readText(text: string, url: string): Page {
   return { url, format: 'text', text: text.trim(), links, descriptionUrls, hasScripts: false };
 }
 
+function decode(type: string, bytes: Buffer): string {
+  const declared = type.includes('charset=')
+    ? undefined
+    : META_CHARSET.exec(bytes.toString('latin1', 0, 1024))?.[1];
+  return responseText({
+    headers: { 'content-type': declared ? `; charset=${declared}` : type },
+    body: bytes,
+  });
+}
+
 async function interpret({ url, headers, body }: Download): Promise<Page> {
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
   const type = (headers['content-type'] ?? '').toLowerCase();
   if (type.includes('pdf') || bytes.subarray(0, 5).toString() === '%PDF-') {
     return { url, format: 'pdf', text: await pdfText(bytes), ...nowhere };
   }
-  const text = TEXT_TYPE.test(type) ? responseText({ headers, body: bytes }) : undefined;
+  const text = MEDIA_TYPE.test(type) ? undefined : decode(type, bytes);
   if (text === undefined || text.includes('\0')) {
     throw new TenonError(
       'DOCUMENTATION_FORMAT',
-      `The link leads to ${type || 'a binary file'}, which is not text, HTML, PDF or OpenAPI.`,
+      `The file is ${type || 'binary'}, and not text, HTML, PDF or OpenAPI.`,
     );
   }
   if (asDescription(text)) return { url, format: 'openapi', text, ...nowhere };
   if (bytes.length > MAX_PAGE_BYTES) {
     throw new TenonError('DOCUMENTATION_LIMIT', `A page may be at most ${formatBytes(MAX_PAGE_BYTES)}.`);
   }
-  if (!type.includes('html')) return readText(text, url);
+  if (!type.includes('html') && !HTML_START.test(text)) return readText(text, url);
   const { embedded, ...page } = readHtml(text, url);
   return embedded && asDescription(embedded) ? { url, format: 'openapi', text: embedded, ...nowhere } : page;
 }

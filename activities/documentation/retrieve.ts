@@ -1,6 +1,7 @@
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { readPage } from './background.ts';
 import { download } from './download.ts';
+import { isSigned } from './links.ts';
 import { nearbyUrls } from './nearby.ts';
 import { render } from './render.ts';
 import type { DocumentationServices, Page, Snapshot } from './types.ts';
@@ -9,8 +10,7 @@ const RETRIEVAL_MS = 90_000;
 const MAX_DESCRIPTION_GUESSES = 6;
 /** Less than this is a shell that scripts fill, or a notice. */
 const FEWEST_CHARACTERS = 200;
-const SIGNED_PARAMETER =
-  /^(?:x-(?:amz|goog)-(?:signature|credential)|sig|signature|(?:access_|auth_)?token|api[-_]?key|key|secret|password)$/i;
+const MAX_FORWARDS = 2;
 
 type Open = (url: string) => Promise<Page>;
 
@@ -22,6 +22,14 @@ function isSubstantial(page: Page | undefined): boolean {
 function tolerate(error: unknown): undefined {
   if (!(error instanceof TenonError)) throw error;
   return undefined;
+}
+
+/** Past pages that only forward to another, or frame it. */
+async function openContent(open: Open, url: string): Promise<Page> {
+  let page = await open(url);
+  for (let hop = 0; hop < MAX_FORWARDS && page.forwardUrl && !isSubstantial(page); hop++)
+    page = await open(page.forwardUrl);
+  return page;
 }
 
 /** Follows a page's leads, through start-up scripts and configuration files, to the first OpenAPI file. */
@@ -52,7 +60,11 @@ async function findIndex(open: Open, pageUrl: string): Promise<Page | undefined>
 
 async function renderPage(services: DocumentationServices, url: string, signal: AbortSignal): Promise<Page> {
   const { html, descriptionUrls } = await render(services, url, signal);
-  const page = await readPage({ url, headers: { 'content-type': 'text/html' }, body: Buffer.from(html) });
+  const page = await readPage({
+    url,
+    headers: { 'content-type': 'text/html; charset=utf-8' },
+    body: Buffer.from(html),
+  });
   return { ...page, descriptionUrls: [...descriptionUrls, ...page.descriptionUrls] };
 }
 
@@ -63,7 +75,7 @@ async function gather(
   signal: AbortSignal,
 ): Promise<Page[]> {
   const open: Open = async (target) => readPage(await download(services.egress.tenant, target, signal));
-  let page = await open(url);
+  let page = await openContent(open, url);
   if (page.format === 'openapi' || page.format === 'pdf') return [page];
 
   const failures: TenonError[] = [];
@@ -100,7 +112,7 @@ export async function retrieve(
   request: string,
   outer: AbortSignal,
 ): Promise<Snapshot[]> {
-  if (new URL(url).searchParams.keys().some((name) => SIGNED_PARAMETER.test(name))) {
+  if (isSigned(url)) {
     throw new TenonError('DOCUMENTATION_URL_BLOCKED', 'The link is signed or holds a key, so it is private.');
   }
   const signal = AbortSignal.any([outer, AbortSignal.timeout(RETRIEVAL_MS)]);

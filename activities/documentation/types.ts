@@ -31,4 +31,6 @@ export interface Page extends Snapshot {
   /** Addresses that may hold an OpenAPI file, or a script that names one. The likeliest come first. */
   descriptionUrls: string[];
   hasScripts: boolean;
+  /** The page that this one refreshes to, or shows in a frame. */
+  forwardUrl?: string;
 }

@@ -7,12 +7,6 @@ import { key, pointer } from '../../sdk/contracts/values.ts';
 
 // What each model answers with. The prompts are built from these same schemas.
 
-/** Models write `null` for a field that they mean to leave out. */
-function withoutNulls(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null));
-}
-
 const reply = z.string().min(1).max(2000);
 const { name, inputSchema, outputSchema, readOnly, testing } = resource.shape;
 
@@ -40,30 +34,27 @@ const readyPlan = access.extend({
     .optional(),
   connectionTest: connectionTest.optional(),
   keep: z.array(key).default([]),
-  operations: z.array(z.preprocess(withoutNulls, proposedOperation)),
+  operations: z.array(proposedOperation),
 });
 
-export const planAnswer = z.preprocess(
-  withoutNulls,
-  z.discriminatedUnion('status', [
-    readyPlan,
-    z.object({ status: z.literal('clarification'), reply, questions: z.array(z.string()).min(1) }),
-    z.object({
-      status: z.literal('unsupported'),
-      reply,
-      reason: z.string(),
-      evidence: z.array(evidence).default([]),
-    }),
-  ]),
-);
+export const planAnswer = z.discriminatedUnion('status', [
+  readyPlan,
+  z.object({ status: z.literal('clarification'), reply, questions: z.array(z.string()).min(1) }),
+  z.object({
+    status: z.literal('unsupported'),
+    reply,
+    reason: z.string(),
+    evidence: z.array(evidence).default([]),
+  }),
+]);
 
 export const selectionAnswer = z.object({ sections: z.array(z.string()) });
 
 export const reviewAnswer = z.object({
   faults: z.array(
-    z.object({ in: z.enum(['plan', 'code']), tool: z.string().nullish(), message: z.string() }),
+    z.object({ in: z.enum(['plan', 'code']), tool: z.string().optional(), message: z.string() }),
   ),
-  reply: z.string().max(2000).nullish(),
+  reply: z.string().max(2000).optional(),
 });
 
 export type Proposal = z.infer<typeof readyPlan>;

@@ -1,7 +1,5 @@
-import type { z } from 'zod';
-import { TenonError, type Issue } from '../../sdk/contracts/error.ts';
-import { parseUntrustedJson } from '../../sdk/contracts/json.ts';
-import { describeIssues, toIssues } from '../../sdk/contracts/values.ts';
+import { TenonError } from '../../sdk/contracts/error.ts';
+import { secretMasker } from '../implementations/known-secrets.ts';
 import { outputText } from '../models/results.ts';
 import type { MessageItem, ReasoningEffort, StageModels } from '../models/types.ts';
 import { repairRequest } from './prompts/briefing.ts';
@@ -41,7 +39,9 @@ export async function ask(step: Step, instructions: string, briefing: string): P
   const { services, turn, stage } = step;
   const { model: role, seconds: usual, maxOutputTokens, effort } = budgets[stage as keyof typeof budgets];
   const model = await services.models.open(turn.session.accountId, turn.models[role]);
-  const history = await historyOf(step, briefing);
+  // A page or an earlier message may hold what has since become a stored secret.
+  const mask = await secretMasker(services, turn.owner);
+  const history = await historyOf(step, mask(briefing));
   const seconds = usual * services.settings.TENON_GENERATION_TIME_FACTOR;
   const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
   const format = stage === 'code' ? undefined : ({ type: 'json_object' } as const);
@@ -67,45 +67,6 @@ export async function ask(step: Step, instructions: string, briefing: string): P
   const text = outputText(output.filter((item) => item.type !== 'message' || item.phase !== 'commentary'));
   if (finish !== 'stop')
     throw new TenonError('PROVIDER_INVALID_OUTPUT', `The ${role} declined. ${text.slice(0, 500)}`);
-  // Some local servers leave a model's thinking in its answer.
-  return text.replace(/^\s*<think>[^]*?<\/think>/, '').trim();
-}
-
-/** The content of the answer's last code fence that holds `mark`, or else the whole answer. */
-export function unfence(answer: string, mark: string): string {
-  const blocks = Array.from(
-    answer.matchAll(/^ {0,3}(`{3,})\w*[ \t]*\r?\n([^]*?)\s?\1[ \t]*\r?$/gm),
-    (match) => match[2]!,
-  );
-  return (blocks.findLast((block) => block.includes(mark)) ?? answer).trim();
-}
-
-/** Issues' paths start with `name`. */
-export function readAnswer<Schema extends z.ZodType>(
-  answer: string,
-  schema: Schema,
-  name: string,
-): { value?: z.output<Schema>; issues: Issue[] } {
-  // A model with no JSON mode may say a few words around its answer.
-  const text = unfence(answer, '{');
-  let value: unknown;
-  try {
-    value = parseUntrustedJson(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
-  } catch (error) {
-    return { issues: [{ path: name, code: 'invalid_json', message: (error as Error).message }] };
-  }
-  const parsed = schema.safeParse(value);
-  return parsed.success ? { value: parsed.data, issues: [] } : { issues: toIssues(parsed.error, [name]) };
-}
-
-/** For the stages that get no second attempt. */
-export function requireAnswer<Schema extends z.ZodType>(
-  answer: string,
-  schema: Schema,
-  name: string,
-): z.output<Schema> {
-  const { value, issues } = readAnswer(answer, schema, name);
-  if (value === undefined)
-    throw new TenonError('PROVIDER_INVALID_OUTPUT', describeIssues(issues), { issues });
-  return value;
+  // Some local servers leave a model's thinking in its answer, and some chat templates open it in the prompt.
+  return text.replace(/^(?:\s*<think>[^]*?|[^]*?\n)<\/think>/, '').trim();
 }

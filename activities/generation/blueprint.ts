@@ -16,7 +16,7 @@ const NO_CODE = 'export default () => null;';
 
 /** The proposal's own operations, after those of the current draft that it keeps as they are. */
 export function operationsOf(
-  { keep, operations }: Proposal,
+  { keep, operations, openapi }: Proposal,
   current: Artifact | undefined,
 ): ProposedOperation[] {
   const isKept = ({ key }: Resource): boolean =>
@@ -24,6 +24,8 @@ export function operationsOf(
   const kept = (current?.resources ?? []).filter(isKept).map(({ type: _type, ...resource }) => ({
     steps: 'Behave exactly as the current code does.',
     ...current!.implementationPlan?.operations?.find(({ key }) => key === resource.key),
+    // With no OpenAPI file to import from again, the coder carries the tool over.
+    ...(!openapi && { operation: undefined, uses: undefined }),
     ...resource,
   }));
   return [...kept, ...operations];

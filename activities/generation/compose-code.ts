@@ -1,6 +1,6 @@
 import type { Blueprint } from './types.ts';
 
-const DEFAULT_EXPORT = /\bexport\s+default\b/;
+export const DEFAULT_EXPORT = /\bexport\s+default\b/;
 const WRITTEN = '// Written for this implementation.\n';
 const WRITTEN_NAME = 'const runWrittenTool =';
 

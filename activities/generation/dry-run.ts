@@ -31,16 +31,49 @@ function sendsBody({ headers, body = '' }: EgressRequest, wanted: Documented['re
   );
 }
 
+/** `{name}` stands for what an example cannot know, such as a key or today's date. */
+function fits(sent: string, template: string): boolean {
+  const [first = '', ...fixed] = template.split(/\{[\w.-]+\}/);
+  const last = fixed.pop();
+  if (last === undefined) return sent === first;
+  if (!sent.startsWith(first)) return false;
+  // Not a pattern, which could take very long over many such parts.
+  let at = first.length;
+  for (const part of fixed) {
+    at = sent.indexOf(part, at);
+    if (at === -1) return false;
+    at += part.length;
+  }
+  return sent.slice(at).endsWith(last);
+}
+
 function matches(request: EgressRequest, documented: Documented, config: Config): boolean {
   const [sent, wanted] = [new URL(request.url), URL.parse(resolveHost(documented.url, config))];
   const place = ({ host, pathname }: URL): string => host + unescape(pathname).replace(/\/$/, '');
+  const hasParameter = ([name, value]: [string, string]): boolean =>
+    sent.searchParams.getAll(name).some((given) => fits(given, value));
   return (
     wanted !== null &&
     request.method === documented.method &&
-    place(sent) === place(wanted) &&
-    wanted.searchParams.entries().every(([name, value]) => sent.searchParams.has(name, value)) &&
+    fits(place(sent), place(wanted)) &&
+    wanted.searchParams.entries().every(hasParameter) &&
     sendsBody(request, documented.requestBody)
   );
+}
+
+/** An example may list the token request, which the gateway sends and a dry run skips. */
+export function isTokenUrl({ tokenExchanges = [], oauth = [] }: Artifact, url: string): boolean {
+  return (
+    tokenExchanges.some((exchange) => exchange.url === url) || oauth.some(({ tokenUrl }) => tokenUrl === url)
+  );
+}
+
+/** The example's own values, and made-up ones for the other required fields. */
+export function configOf({ setupSchema = [] }: Artifact, example: Example): Config {
+  const usual = setupSchema.flatMap((field) =>
+    'hosts' in field || !field.required ? [] : [[field.key, USUAL_CONFIG[field.type]]],
+  );
+  return { ...Object.fromEntries(usual), ...example.config };
 }
 
 /** Plays the API from the plan's example. It has no way to the network. */
@@ -87,10 +120,12 @@ function standIns(items: { key: string }[]): Record<string, string> {
 function faultsOf(
   outcome: Outcome,
   { unexpected, waiting }: Playback,
+  artifact: Artifact,
   { testing }: Resource,
   { input, output }: Example,
 ): string[] {
   const due = waiting
+    .filter(({ url }) => !isTokenUrl(artifact, url))
     .map(
       ({ method, url, requestBody }) =>
         `${method} ${url}${requestBody === undefined ? '' : ` ${stringifyJson(requestBody)}`}`,
@@ -118,10 +153,7 @@ async function tryExample(
   example: Example,
 ): Promise<{ faults: string[]; sent: string[]; output: string }> {
   const { setupSchema = [], tokenExchanges = [], oauth = [] } = artifact;
-  const usual = setupSchema.flatMap((field) =>
-    'hosts' in field || !field.required ? [] : [[field.key, USUAL_CONFIG[field.type]]],
-  );
-  const config: Config = { ...Object.fromEntries(usual), ...example.config };
+  const config = configOf(artifact, example);
   const secrets = standIns(setupSchema.filter(({ type }) => type === 'secret'));
   const playback = new Playback(example, config);
   const { accountId, tenantId } = turn.session;
@@ -152,7 +184,7 @@ async function tryExample(
     },
   );
   const output = outcome.ok ? outcome.output.text.slice(0, 2000) : '';
-  return { faults: faultsOf(outcome, playback, resource, example), sent: playback.sent, output };
+  return { faults: faultsOf(outcome, playback, artifact, resource, example), sent: playback.sent, output };
 }
 
 export interface DryRun {

@@ -1,10 +1,13 @@
 import { checkAgainstSchema } from '../../infra/schema-check.ts';
-import type { Artifact } from '../../sdk/contracts/artifact.ts';
+import { resolveHost } from '../../sdk/contracts/access.ts';
+import type { Artifact, Resource } from '../../sdk/contracts/artifact.ts';
 import type { Issue } from '../../sdk/contracts/error.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
+import type { Example } from '../../sdk/contracts/plan.ts';
 import { unmetExpectations } from '../implementations/expectations.ts';
 import type { Proposal } from './answers.ts';
 import type { Surroundings } from './blueprint.ts';
+import { configOf, isTokenUrl } from './dry-run.ts';
 
 function required(path: string, message: string): Issue {
   return { path: `plan.${path}`, code: 'required', message };
@@ -28,20 +31,22 @@ export function* omissions(proposal: Proposal, { contract, current }: Surroundin
   }
 }
 
-/** A tool that calls an API by prose documentation must say where that is written. */
-export function* missingEvidence({
-  openapi,
-  network,
-  authentication,
-  setupSchema,
-  operations,
-}: Proposal): Generator<Issue> {
+/** What is new must say where it is written. What the draft has may rest on documentation that this session lacks. */
+export function* missingEvidence(
+  { openapi, network, authentication, setupSchema, operations }: Proposal,
+  { current }: Surroundings,
+): Generator<Issue> {
   if (openapi || !network?.allowedHosts.length) return;
-  if (setupSchema?.some((field) => 'hosts' in field) && authentication.evidence.length === 0) {
+  const isNew = (key: string, held: { key: string }[] = []): boolean =>
+    !held.some((item) => item.key === key);
+  const hasNewCredential = setupSchema?.some(
+    (field) => 'hosts' in field && isNew(field.key, current?.setupSchema),
+  );
+  if (hasNewCredential && authentication.evidence.length === 0) {
     yield required('authentication.evidence', 'Quote where the authentication is described');
   }
-  for (const [index, { evidence, example }] of operations.entries()) {
-    if (example?.responses.length && !evidence?.length)
+  for (const [index, { key, evidence, example }] of operations.entries()) {
+    if (example?.responses.length && !evidence?.length && isNew(key, current?.resources))
       yield required(`operations[${index}].evidence`, 'Quote where this request is described');
   }
 }
@@ -63,8 +68,23 @@ export function inventedHosts(hosts: string[], texts: string[]): Issue[] {
   });
 }
 
+/** The requests of an example that the gateway would let no code send. */
+function* unsendable(artifact: Artifact, { readOnly }: Resource, example: Example): Generator<Issue> {
+  const config = configOf(artifact, example);
+  const origins = artifact.network!.allowedHosts.map((host) => `https://${resolveHost(host, config)}`);
+  for (const [index, { method, url }] of example.responses.entries()) {
+    if (isTokenUrl(artifact, url)) continue;
+    const issue = { path: `[${index}]`, code: 'not_allowed' };
+    if (!origins.includes(URL.parse(resolveHost(url, config))?.origin ?? ''))
+      yield { ...issue, message: `Give a whole URL under one of: ${origins.join(', ')}` };
+    if (readOnly && method !== 'GET' && method !== 'HEAD')
+      yield { ...issue, message: `A readOnly tool cannot send ${method}` };
+  }
+}
+
 /** An example that contradicts its own tool would fail any code, so it is the planner's to repair. */
-export function* exampleIssues({ resources, implementationPlan }: Artifact): Generator<Issue> {
+export function* exampleIssues(artifact: Artifact): Generator<Issue> {
+  const { resources, implementationPlan } = artifact;
   for (const [index, { example }] of implementationPlan!.operations!.entries()) {
     if (!example) continue;
     const { key, inputSchema, outputSchema, testing } = resources[index]!;
@@ -72,6 +92,7 @@ export function* exampleIssues({ resources, implementationPlan }: Artifact): Gen
     const within = (part: string, issues: Issue[]): Issue[] =>
       issues.map((issue) => ({ ...issue, path: `${key}.example.${part}${issue.path}` }));
     yield* within('input', checkAgainstSchema(inputSchema, stringifyJson(input)));
+    yield* within('responses', [...unsendable(artifact, resources[index]!, example)]);
     if (output === undefined) continue;
     yield* within('output', checkAgainstSchema(outputSchema, stringifyJson(output)));
     yield* within('output', unmetExpectations(output, { input, assertions: testing?.assertions }));

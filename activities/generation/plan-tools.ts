@@ -2,14 +2,16 @@ import type { Artifact } from '../../sdk/contracts/artifact.ts';
 import { TenonError, type Issue } from '../../sdk/contracts/error.ts';
 import { importOperations } from '../documentation/background.ts';
 import type { Reading } from '../documentation/material.ts';
+import { secretMasker } from '../implementations/known-secrets.ts';
 import { validateArtifact } from '../implementations/validate.ts';
 import { evidenceIssues, type Sources } from '../implementations/validation/plan.ts';
 import { planAnswer, type Proposal } from './answers.ts';
-import { ask, readAnswer } from './ask.ts';
+import { ask } from './ask.ts';
 import { operationsOf, toBlueprint } from './blueprint.ts';
 import { exampleIssues, inventedHosts, missingEvidence, omissions } from './plan-issues.ts';
 import { planBriefing } from './prompts/briefing.ts';
 import { plannerInstructions } from './prompts/planner.ts';
+import { readAnswer } from './read-answer.ts';
 import { toFault, type FaultCode } from './replies.ts';
 import { documentsOf } from './select-sections.ts';
 import { defineStep, need, type Step } from './step.ts';
@@ -22,10 +24,16 @@ interface Checked {
 }
 
 /** An OpenAPI file is shown to the model rewritten, so a quote may come from either form. */
-function sourcesOf({ messages }: Turn, { documentation }: Library, readings: Reading[]): Sources {
+async function sourcesOf(
+  { services, turn }: Step,
+  { documentation }: Library,
+  readings: Reading[],
+): Promise<Sources> {
+  const mask = await secretMasker(services, turn.owner);
   return {
-    documentation: documentation.map((text, index) => `${text}\n${readings[index]!.text}`),
-    message: messages.map(({ role, content }) => (role === 'user' ? content : '')),
+    documentation: documentation.map((text, index) => `${text}\n${mask(readings[index]!.text)}`),
+    message: turn.messages.map(({ role, content }) => (role === 'user' ? mask(content) : '')),
+    earlier: turn.current?.implementationPlan,
   };
 }
 
@@ -78,12 +86,11 @@ function groundingIssues(
     ...sources.message,
     ...library.sources.map(({ sourceUrl = '' }) => sourceUrl),
   ];
-  // Kept tools had their quotes checked in the session that wrote them.
   const misquotes = evidenceIssues(
     { authentication: proposal.authentication, operations: proposal.operations },
     sources,
   );
-  return [...missingEvidence(proposal), ...misquotes, ...inventedHosts(chosen.filter(isNew), texts)];
+  return [...missingEvidence(proposal, turn), ...misquotes, ...inventedHosts(chosen.filter(isNew), texts)];
 }
 
 async function check(step: Step, proposal: Proposal, readings: Reading[]): Promise<Checked> {
@@ -108,7 +115,13 @@ async function check(step: Step, proposal: Proposal, readings: Reading[]): Promi
   if (!validation.valid) return { code: 'INVALID_ARTIFACT', issues: validation.issues! };
   const contradictions = [...exampleIssues(blueprint.artifact)];
   if (contradictions.length > 0) return { blueprint, code: 'INVALID_ARTIFACT', issues: contradictions };
-  const issues = groundingIssues(turn, proposal, blueprint, sourcesOf(turn, library, readings), library);
+  const issues = groundingIssues(
+    turn,
+    proposal,
+    blueprint,
+    await sourcesOf(step, library, readings),
+    library,
+  );
   return { blueprint, code: 'PLAN_EVIDENCE_INVALID', issues };
 }
 

@@ -68,12 +68,19 @@ export function isFaultCode(code: string): code is FaultCode {
   return code in replies;
 }
 
+/** An English request may name a Hebrew place, and a Hebrew one has English terms and samples. */
+function isHebrew(text: string): boolean {
+  const words = text.match(/\p{L}{2,}/gu) ?? [];
+  const hebrew = words.filter((word) => /\p{Script=Hebrew}/u.test(word));
+  return hebrew.length > 0 && (hebrew[0] === words[0] || hebrew.length * 3 > words.length);
+}
+
 /** In the language of the user's last message that is more than a link. */
 export function builtInReply(name: keyof typeof replies, messages: Turn['messages']): string {
   const written = messages
     .map(({ role, content }) => (role === 'user' ? content.replaceAll(/https?:\S+/g, '') : ''))
     .findLast((text) => /\p{L}/u.test(text));
-  return replies[name][/\p{Script=Hebrew}{2}/u.test(written ?? '') ? 'he' : 'en'];
+  return replies[name][isHebrew(written ?? '') ? 'he' : 'en'];
 }
 
 /** A short reply for the person, with the whole cause beside it. */

@@ -1,9 +1,10 @@
 import { reviewAnswer } from './answers.ts';
-import { ask, requireAnswer } from './ask.ts';
+import { ask } from './ask.ts';
 import { reviewBriefing } from './prompts/briefing.ts';
 import { reviewerInstructions } from './prompts/reviewer.ts';
+import { requireAnswer } from './read-answer.ts';
 import { toFault } from './replies.ts';
-import { defineStep, need } from './step.ts';
+import { defineStep, need, wasRepaired } from './step.ts';
 
 /** A fresh call that sees the sources and the result, and nothing of how the result came about. */
 export const reviewTools = defineStep('review', async (step) => {
@@ -19,8 +20,10 @@ export const reviewTools = defineStep('review', async (step) => {
   if (faults.length === 0) return { product: null };
   const issues = faults.map(({ in: part, tool, message }) => ({ path: tool ?? '', code: part, message }));
   const isInCode = written !== null && faults.every((fault) => fault.in === 'code');
+  // A selection and a second plan leave one of the turn's six model calls, and a repair takes two.
+  const isOutOfCalls = readings.some(({ isExcerpt }) => isExcerpt) && (await wasRepaired(step, 'plan'));
   return {
     fault: { ...toFault(turn, 'review', 'REVIEW_FAILED', issues), ...(reply && { message: reply }) },
-    retryWith: isInCode ? written : undefined,
+    retryWith: isInCode && !isOutOfCalls ? written : undefined,
   };
 });

@@ -2,9 +2,10 @@ import { TenonError } from '../../sdk/contracts/error.ts';
 import { listSections, readSections } from '../documentation/background.ts';
 import type { Document } from '../documentation/material.ts';
 import { selectionAnswer } from './answers.ts';
-import { ask, requireAnswer } from './ask.ts';
+import { ask } from './ask.ts';
 import { selectionBriefing } from './prompts/briefing.ts';
 import { selectorInstructions } from './prompts/selector.ts';
+import { requireAnswer } from './read-answer.ts';
 import { defineStep, need, type Step } from './step.ts';
 import type { Library } from './types.ts';
 
@@ -22,8 +23,18 @@ function requireFit(texts: string[], what: string): void {
   if (texts.reduce((sum, text) => sum + text.length, 0) <= MAX_CHARACTERS) return;
   throw new TenonError(
     'DOCUMENTATION_LIMIT',
-    `${what} may be at most ${MAX_CHARACTERS.toLocaleString('en')} characters.`,
+    `${what} may be at most ${MAX_CHARACTERS.toLocaleString('en')} characters. Start a new session with less.`,
   );
+}
+
+/** The ids of the lines that a model means by an id, by one without its document's index, or by a method and path. */
+function idsMeant(choice: string, lines: string[]): string[] {
+  const [first, second] = choice.trim().split(/\s+/);
+  return lines.flatMap((line) => {
+    const [id, method, path] = line.split(' ', 3) as [string, string?, string?];
+    const isMeant = id === first || id.endsWith(`:${first}`) || (method === first && path === second);
+    return isMeant ? id : [];
+  });
 }
 
 async function select(step: Step, documents: Document[]): Promise<string[] | undefined> {
@@ -34,7 +45,9 @@ async function select(step: Step, documents: Document[]): Promise<string[] | und
   const planned = step.turn.current?.implementationPlan?.operations ?? [];
   const inUse = planned.flatMap(({ operation, uses = [] }) => operation ?? uses);
   return [
-    ...requireAnswer(answer, selectionAnswer, 'selection').sections.map((id) => id.trim().split(' ')[0]!),
+    ...requireAnswer(answer, selectionAnswer, 'selection').sections.flatMap((choice) =>
+      idsMeant(choice, lines),
+    ),
     ...documents.flatMap((_document, index) => inUse.map((id) => `${index}:${id}`)),
   ];
 }

@@ -10,7 +10,9 @@ import { implementationPlan } from '../../sdk/contracts/plan.ts';
 import type { Caller } from '../accounts/caller.ts';
 import { getContract } from '../accounts/extensions.ts';
 import { ensureTenant } from '../accounts/tenants.ts';
+import { loadArtifact } from '../implementations/artifacts.ts';
 import { saveDraft } from '../implementations/drafts.ts';
+import { findDraft } from '../implementations/find.ts';
 import { findDestination } from '../implementations/submit.ts';
 import { validateArtifact } from '../implementations/validate.ts';
 import type { Models, StageModels } from '../models/types.ts';
@@ -65,7 +67,7 @@ export async function createSession(
   const { extensionKey, mode, implementationId } = input;
   await getContract(db, accountId, extensionKey);
   const { tenantId } = await findDestination(db, caller, input);
-  const { documentation } = await takeIn(services, { accountId, tenantId }, input);
+  const { documentation } = await takeIn(services, { accountId, tenantId, mode }, input);
   const models = mode === 'hosted' ? await chooseModels(services.models, accountId, input.model) : undefined;
   await ensureTenant(db, accountId, tenantId);
   const row = await db
@@ -121,6 +123,7 @@ export async function submitToSession(
   if (input.implementationId && input.implementationId !== implementationId) {
     throw new TenonError('INVALID_REQUEST', 'This session works on another implementation.');
   }
+  const current = implementationId ? await findDraft(db, accountId, { implementationId }) : undefined;
   const { validation, artifact } = await validateArtifact(services, {
     accountId,
     tenantId,
@@ -129,6 +132,7 @@ export async function submitToSession(
     sources: {
       documentation: parseJson<string[]>(row.documentation),
       message: parseJson<Messages>(row.messages).map(({ role, content }) => (role === 'user' ? content : '')),
+      earlier: current && (await loadArtifact(db, current.artifactId)).implementationPlan,
     },
   });
   const saved = await db.transaction().execute(async (transaction) => {

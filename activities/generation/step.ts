@@ -57,6 +57,15 @@ export async function need<Stage extends GenerationStage>(
   return product;
 }
 
+export async function wasRepaired({ services, turn }: Step, stage: GenerationStage): Promise<boolean> {
+  const row = await services.db
+    .selectFrom('generationSteps')
+    .select('stage')
+    .where((is) => is.and({ turnId: turn.id, stage, repair: true }))
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
 /** Why the last finished stage failed, if it did. */
 export async function latestFault(db: Database, turnId: string): Promise<Fault | undefined> {
   const row = await db

@@ -1,9 +1,10 @@
 import { validateArtifact } from '../implementations/validate.ts';
-import { ask, unfence } from './ask.ts';
+import { ask } from './ask.ts';
 import { composeCode } from './compose-code.ts';
 import { dryRun } from './dry-run.ts';
 import { codeBriefing } from './prompts/briefing.ts';
 import { coderInstructions } from './prompts/coder.ts';
+import { readCode } from './read-answer.ts';
 import { toFault } from './replies.ts';
 import { defineStep, need } from './step.ts';
 
@@ -13,7 +14,7 @@ export const writeCode = defineStep('code', async (step) => {
   if (blueprint.artifact.implementationPlan!.operations!.every(({ operation }) => operation))
     return { product: null };
   const briefing = codeBriefing(step.turn, await need(step, 'selection'), blueprint);
-  return { product: unfence(await ask(step, coderInstructions, briefing), 'export') };
+  return { product: readCode(await ask(step, coderInstructions, briefing)) };
 });
 
 /** The same validation as for any artifact, and then the dry run. */

@@ -16,12 +16,14 @@ export interface Owner {
 
 export type SecretFinder = (text: string) => boolean;
 
-/** Finds common credential formats and the owner's own stored secrets. Others' would let it test guesses. */
-export async function secretFinder(
-  { db, vault }: { db: Database; vault: Vault },
+type Stores = { db: Database; vault: Vault };
+
+/** The owner's own stored secrets, as they may be written. Others' would let it test guesses. */
+async function secretForms(
+  { db, vault }: Stores,
   { accountId, tenantId }: Owner,
   unsaved: string[] = [],
-): Promise<SecretFinder> {
+): Promise<string[]> {
   const isOwn = tenantId === null ? sql`tenant_id is null` : sql`tenant_id = ${tenantId}`;
   const { rows } = await sql<{ id: string; setup: string }>`
     with own as (select id, setup from implementations where account_id = ${accountId} and ${isOwn})
@@ -35,8 +37,19 @@ export async function secretFinder(
   const secrets = [...unsaved, ...stored.flatMap((values) => Object.values(values))].filter(
     (secret) => secret.length >= MIN_SECRET_LENGTH,
   );
-  const forms = [...new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
+  return [...new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
+}
+
+/** Finds common credential formats and the owner's stored secrets. */
+export async function secretFinder(stores: Stores, owner: Owner, unsaved?: string[]): Promise<SecretFinder> {
+  const forms = await secretForms(stores, owner, unsaved);
   return (text) => forms.some((form) => text.includes(form)) || looksLikeCredential(text);
+}
+
+/** Replaces the owner's stored secrets, in text that cannot be refused. */
+export async function secretMasker(stores: Stores, owner: Owner): Promise<(text: string) => string> {
+  const forms = (await secretForms(stores, owner)).toSorted((left, right) => right.length - left.length);
+  return (text) => forms.reduce((masked, form) => masked.replaceAll(form, '[credential]'), text);
 }
 
 /** `texts` are by the name of their field. */

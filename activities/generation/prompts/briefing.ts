@@ -58,8 +58,9 @@ function situation({ contract, session, tests }: Turn): string {
   );
 }
 
-function currentCode({ current }: Turn): string {
-  return block('current-code', current && writtenPart(current.code));
+/** What the importer writes is left out where the importer can write it again. */
+function codeBlock(name: string, artifact: Artifact | undefined, hasImporter: boolean): string {
+  return block(name, hasImporter && artifact ? writtenPart(artifact.code) : artifact?.code);
 }
 
 export function selectionBriefing(turn: Turn, contents: string[]): string {
@@ -68,13 +69,18 @@ export function selectionBriefing(turn: Turn, contents: string[]): string {
 
 export function planBriefing(turn: Turn, readings: Reading[]): string {
   const draft = block('current-draft', turn.current && outline(turn.current));
-  return join(documents(readings), draft, currentCode(turn), situation(turn), conversation(turn));
+  const code = codeBlock(
+    'current-code',
+    turn.current,
+    readings.some(({ imported }) => imported),
+  );
+  return join(documents(readings), draft, code, situation(turn), conversation(turn));
 }
 
-export function codeBriefing(turn: Turn, readings: Reading[], { artifact }: Blueprint): string {
+export function codeBriefing(turn: Turn, readings: Reading[], { artifact, importedCode }: Blueprint): string {
   return join(
     documents(readings),
-    currentCode(turn),
+    codeBlock('current-code', turn.current, !!importedCode),
     situation(turn),
     conversation(turn),
     block('plan', outline(artifact)),
@@ -84,7 +90,7 @@ export function codeBriefing(turn: Turn, readings: Reading[], { artifact }: Blue
 export function reviewBriefing(
   turn: Turn,
   readings: Reading[],
-  { dropped }: Blueprint,
+  { dropped, importedCode }: Blueprint,
   { artifact, transcript }: Products['validation'],
 ): string {
   return join(
@@ -95,7 +101,7 @@ export function reviewBriefing(
     conversation(turn),
     block('plan', outline(artifact)),
     block('dropped-assertions', dropped.join('\n')),
-    block('code', writtenPart(artifact.code)),
+    codeBlock('code', artifact, !!importedCode),
     block('dry-run', transcript),
   );
 }

@@ -24,6 +24,7 @@ A written tool has \`inputSchema\`, \`outputSchema\`, \`steps\` and an \`example
   order, token requests aside. Take their bodies from the documentation's samples, shortened, with its exact field names and nesting.
   For a paged list give two pages. A request matches if its method and path are equal and it has the query parameters and the
   \`requestBody\` fields that you list, so list those that are certain, and leave out credentials, timestamps and signatures.
+  Write each \`url\` whole, from https://, with \`{name}\` for a part of its path that you cannot know, such as a key or today's date.
   Give \`output\` whenever input and responses determine it exactly. \`config\` gives made-up values for the setup fields that are not secret.
 
 # With an OpenAPI file
@@ -44,7 +45,8 @@ ${evidenceRules}
 Your plan replaces the current draft. List in \`keep\` the keys of the tools that stay as they are, and put new and changed tools in \`operations\`.
 A tool that is in neither is deleted. State the hosts and credentials again (or \`openapi\`), with the same field keys and types, since saved
 values and approvals depend on them. Keep tools' keys too. Earlier assertions stay in force. Name one in \`dropAssertions\` only if it is wrong or the
-user's change makes it meaningless, never to get a faulty tool through its test.
+user's change makes it meaningless, never to get a faulty tool through its test. If the draft's documentation is not
+here, go by the draft and its code: its quotes still count, and only a new tool or credential needs new evidence.
 
 When a live test failed, the API's real answer outranks the documentation: plan that tool again, with the cause in \`steps\` and the real shape in its
 example. If the cause lies outside the tool, such as a wrong key or an id that does not exist, answer "clarification" and say what to check.

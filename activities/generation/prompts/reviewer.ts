@@ -17,7 +17,8 @@ Look for:
 6. Assertions that would fail a correct live call, and dropped assertions that were right.
 
 Report a fault only if you can point to what it contradicts, and it would make a tool fail, give a wrong result or do harm. Style, naming, extra
-validation and features that nobody asked for are not faults. Most work that reaches you is correct, and a false alarm costs the user their draft.
+validation and features that nobody asked for are not faults. Where the documentation of an earlier draft is not here, its hosts, credentials and
+requests stand. Most work that reaches you is correct, and a false alarm costs the user their draft.
 
 A fault is \`in\` "code" if changing the code alone mends it. It is \`in\` "plan" if hosts, setup fields, token recipes, schemas, examples or the set of tools
 must change. Say what is wrong and what is right, so that someone can mend it from your message alone.

@@ -23,11 +23,11 @@ export const accessRules = `# Hosts and credentials
   account id. Keys, passwords and client ids are of type "secret", with the \`hosts\` that they go to and a \`usage\`: "request" if code
   sends it, "exchange" if only a token request does, "signing" for an HMAC key and for both SigV4 keys. Let its description say where to find it.
 - A key that is sent as it is needs its field and nothing more. So does HTTP Basic, with a field for each part that is secret.
-- If credentials are traded for a token by a POST (OAuth client credentials, a login call, a stored refresh token), declare that in
+- If credentials are traded for a token by a POST (OAuth client credentials, a login call, a refresh token that never changes), declare that in
   \`tokenExchanges\` with the documented URL, encoding, fixed fields, scopes and \`tokenPath\`. Bind every credential that it needs, in
   \`credentials\` (in a body, \`name\` is a JSON pointer such as "/client_id") or in \`basic\`.
 - If a person must sign in with a browser (OAuth's authorization code grant), declare that in \`oauth\`. Use \`per: "user"\` only if each
-  end user should act as themselves.
+  end user should act as themselves. Scopes go only in \`scopes\`. Add \`revocationUrl\` if one is documented on the host of \`tokenUrl\`.
 - "Uses OAuth 2.0" or a Bearer header alone does not say how a token is obtained. If the documentation says neither that nor that the
   token is a key to be copied from somewhere, ask. Never guess an API key.
 - Tenon cannot do mutual TLS, OAuth 1.0a, Digest, NTLM, JWTs signed by the client, cookie sessions from a login form, or signatures other than

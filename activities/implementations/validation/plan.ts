@@ -5,7 +5,13 @@ import type { Evidence, ImplementationPlan } from '../../../sdk/contracts/plan.t
 import { fault } from './report.ts';
 
 /** The texts that a plan's quotes point into, by their indices. */
-export type Sources = Record<Evidence['source'], string[]>;
+export interface Sources extends Record<Evidence['source'], string[]> {
+  /** The plan of the draft that is revised. Its quotes may point into another session's texts. */
+  earlier?: ImplementationPlan;
+}
+
+/** White space, invisible marks, JSON's escapes, and the quotes and emphasis that nobody copies faithfully. */
+const TYPOGRAPHY = /\\[nrt]|[\s\p{Cf}\\`*"'‘’“”]+/gu;
 
 function asSet(items: unknown[] = []): string {
   return items.map(canonicalJson).toSorted().join();
@@ -32,22 +38,26 @@ export function* planIssues(artifact: Artifact): Generator<Issue> {
     yield fault('resources', 'plan_mismatch', `"${key}" is not in the plan`);
 }
 
-/** The quotes that are not in the text they point to. White space does not count. */
-export function* evidenceIssues(plan: ImplementationPlan | undefined, sources: Sources): Generator<Issue> {
-  const compact = (text: string): string => text.replace(/\s+/g, '');
-  const texts = { documentation: sources.documentation.map(compact), message: sources.message.map(compact) };
-  const cited = [
+function compact(text: string): string {
+  return text.replace(TYPOGRAPHY, '').replace(/[‐-―]/g, '-');
+}
+
+function citations(plan: ImplementationPlan | undefined): (Evidence & { at: string })[] {
+  const parts = [
     { at: 'authentication', evidence: plan?.authentication?.evidence },
     ...(plan?.operations ?? []).map(({ evidence }, index) => ({ at: `operations[${index}]`, evidence })),
   ];
-  for (const { at, evidence = [] } of cited) {
-    for (const [position, { source, index, quote }] of evidence.entries()) {
-      if (compact(quote) && texts[source][index]?.includes(compact(quote))) continue;
-      yield fault(
-        `implementationPlan.${at}.evidence[${position}]`,
-        'quote_not_found',
-        `This quote is not in ${source} ${index}`,
-      );
-    }
+  return parts.flatMap(({ at, evidence = [] }) =>
+    evidence.map((cited, position) => ({ ...cited, at: `${at}.evidence[${position}]` })),
+  );
+}
+
+/** The quotes that are not in the text they point to. Typography does not count. */
+export function* evidenceIssues(plan: ImplementationPlan | undefined, sources: Sources): Generator<Issue> {
+  const texts = { documentation: sources.documentation.map(compact), message: sources.message.map(compact) };
+  const carried = new Set(citations(sources.earlier).map(({ quote }) => quote));
+  for (const { at, source, index, quote } of citations(plan)) {
+    if (carried.has(quote) || (compact(quote) && texts[source][index]?.includes(compact(quote)))) continue;
+    yield fault(`implementationPlan.${at}`, 'quote_not_found', `This quote is not in ${source} ${index}`);
   }
 }

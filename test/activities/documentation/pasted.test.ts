@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeCurlCommands, maskCurlCredentials } from '../../../activities/documentation/curl.ts';
-import { findLinks } from '../../../activities/documentation/links.ts';
+import { findLinks, maskPrivateLinks } from '../../../activities/documentation/links.ts';
 import { readPasted } from '../../../activities/documentation/pasted.ts';
 import { readSections } from '../../../activities/documentation/material.ts';
 import { splitSections } from '../../../activities/documentation/sections.ts';
@@ -22,6 +22,25 @@ test.each([
   [`curl -X DELETE \\\n  ${SITE}`, []],
   [`Like so:\n\`\`\`\n${SITE}\n\`\`\``, []],
   [`${SITE}/users/{id}`, []],
+  [`Use [${SITE}](${SITE})`, [SITE]],
+  [`For the server [here](${SITE})`, [SITE]],
+  [`Docs:\n- ${SITE}\n- ${SITE}/b`, [SITE, `${SITE}/b`]],
+  [`Docs: “${SITE}”, and ${SITE}/b，谢谢`, [SITE, `${SITE}/b`]],
+  [`Docs: \`${SITE}\``, [SITE]],
+  [`Docs: <${SITE}|here>`, [SITE]],
+  [`תבנה כלי מהקישור ${SITE}`, [SITE]],
+  ['It is on docs.a.example/api.', ['https://docs.a.example/api']],
+  ['Wrap this endpoint: https://docs.a.example/orders', ['https://docs.a.example/orders']],
+  [`GET [${SITE}/docs/1](${SITE}/docs/1)`, []],
+  [`**GET** ${SITE}/docs/1`, []],
+  [`**Request URL:**\n${SITE}`, []],
+  [`Endpoints:\n${SITE}\n${SITE}/b`, []],
+  [`fetch("${SITE}/reference/1")`, []],
+  [`wget ${SITE}/docs/1`, []],
+  [`It answers {"documentation_url": "${SITE}"}`, []],
+  [`~~~\n${SITE}\n~~~`, []],
+  [`![Logo](${SITE}/logo.png)`, []],
+  [`openapi: 3.0.0\nservers:\n  - url: ${SITE}/openapi`, []],
 ])('the links in %j are %j', (text, links) => {
   expect(findLinks(text, 'message')).toEqual(links);
 });
@@ -58,6 +77,19 @@ test.each([
     command.replace('SECRET', '[credential]'),
   );
 });
+
+test('a private link loses its key or password, and a request keeps its stand-in', () => {
+  const text = `[${SITE}?sig=KEY](${SITE}?sig=KEY). Docs: https://KEY@a.example. GET ${SITE}?key=YOURS`;
+  expect(maskPrivateLinks(text, 'message')).toBe(text.replaceAll('KEY', 'REDACTED'));
+});
+
+test.each(['text/markdown;charset=utf-8', 'application/octet-stream', ''])(
+  'an upload of type "%s" is read',
+  async (type) => {
+    const upload = `data:${type};base64,${Buffer.from('# שלום').toString('base64')}`;
+    expect(await readPasted([upload])).toEqual(['# שלום']);
+  },
+);
 
 test('stand-ins and ordinary fields of a curl command stay', () => {
   const command = `curl '${SITE}?page_token=abc123def&author=Melville' -H 'Authorization: Bearer YOUR_KEY' -H "X-Api-Key: $API_KEY"`;
@@ -100,6 +132,25 @@ test('a description that names no server still shows its inputs', () => {
 test('a Markdown page that quotes a description is prose', () => {
   const text = '# Ships\nNote: see below.\n```yaml\nopenapi: 3.0.0\n```';
   expect(readSections({ documents: [{ text }] })).toEqual([{ text }]);
+});
+
+test.each([
+  ['is cut short', '{"openapi": "3.0.0", "paths": {"/a": {"get":'],
+  ['refers to another file', 'openapi: 3.0.0\npaths:\n  /a:\n    $ref: a.yaml\n'],
+])('a pasted description that %s is prose', (_fault, text) => {
+  expect(readSections({ documents: [{ text }] })).toEqual([{ text }]);
+});
+
+test('the operations that issue a token are kept, however many others are about signing in', () => {
+  const issuing = ['/auth/token', '/v1/sessions', '/signin', '/getToken'];
+  const others = [...Array.from({ length: 30 }, (_item, index) => `/auth/${index}`), '/checkout/sessions'];
+  const operation = { post: { description: 'Words. '.repeat(40) } };
+  const paths = Object.fromEntries([...others, ...issuing].map((path) => [path, operation]));
+  const [{ text }] = readSections({
+    documents: [{ text: JSON.stringify({ openapi: '3.0.0', paths }) }],
+    selected: [],
+  });
+  expect(text.match(/(?<=POST )\S+/g)).toEqual([...others.slice(0, 16), ...issuing]);
 });
 
 test('documentation that is only an address is a link, even with no scheme', () => {

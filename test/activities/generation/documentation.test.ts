@@ -7,7 +7,8 @@ import { json } from '../../support/generation.ts';
 import { pdfOf } from '../../support/pdf.ts';
 import { DOCS, startGeneration } from './harness.ts';
 
-const { api, site, pages, tenon, script, stages, sentTo, generate, setUp, stop } = await startGeneration();
+const { api, site, pages, tenon, tools, script, stages, sentTo, generate, setUp, stop } =
+  await startGeneration();
 afterAll(stop);
 beforeEach(() => {
   pages.clear();
@@ -104,6 +105,37 @@ test.each([
   const { sources, documentation } = await read();
   expect(sources).toMatchObject([{ format: 'openapi' }]);
   expect(JSON.parse(documentation[1])).toEqual(description);
+});
+
+test.each([
+  [
+    'declares its charset in itself',
+    {
+      body: Buffer.from(`<meta charset="windows-1255">${prose}`.replace('Harbor', '\xf0\xee\xec'), 'latin1'),
+    },
+    '# נמל',
+  ],
+  ['has no type', { type: '', body: `<!DOCTYPE html>${prose}` }, '# Harbor'],
+  [
+    'has an unusual type',
+    { type: 'application/x-download', body: `# Harbor\n${exampleDocumentation}` },
+    '# Harbor',
+  ],
+  ['has an empty main', { body: `<main></main><p>${exampleDocumentation}` }, 'Get a token'],
+  [
+    'folds its sections',
+    { body: `<button>POST /ships</button><button>Copy</button><p>${exampleDocumentation}` },
+    'POST /ships \n\nGet',
+  ],
+  [
+    'refreshes to another',
+    { body: '<meta http-equiv="Refresh" content="0; URL=\'v2\'">Redirecting' },
+    '# Harbor',
+  ],
+  ['frames another', { body: '<iframe src="v2"></iframe>' }, '# Harbor'],
+])('a page that %s is read', async (_form, page, start) => {
+  pages.set('/', page).set('/v2', { body: prose });
+  expect((await read()).documentation[1].slice(0, start.length)).toBe(start);
 });
 
 test('llms.txt leads to the pages that the request is about', async () => {
@@ -208,6 +240,12 @@ test('pasted text supersedes a failed link', async () => {
   expect(site.requests).toHaveLength(1);
 });
 
+test("a signed link's key is stored nowhere", async () => {
+  const { state } = await generate({}, [`${DOCS}/?token=5d4c3b2a`], `Docs: ${DOCS}/b?sig=5d4c3b2a`);
+  expect(state.sources.map(({ error }) => error.code)).toEqual(Array(2).fill('DOCUMENTATION_URL_BLOCKED'));
+  expect(await tablesHolding(tenon.services.db, '5d4c3b2a')).toEqual([]);
+});
+
 test('a pasted curl command is explained and not sent, and its credential is stored nowhere', async () => {
   await generate(asking, [
     "curl https://api.harbor.example/ships \\\r\n  -H 'X-Api-Key: 9f8e7d6c5b4a' -d name=Argo",
@@ -261,6 +299,17 @@ test('plain OpenAPI operations need no coding call, and written tools compose th
   script({ plan: importing([{ ...plain, operation: 'sinkShip' }]) });
   expect((await session.prompt('Sink it')).validation.code).toBe('PLAN_MISMATCH');
   expect(sentTo('plan').entries.find(({ role }) => role === 'user').text).toContain(code);
+
+  // A session without the file cannot import again, so its coder carries the whole module over.
+  const whole = state.draft.artifact.code;
+  const { network, setupSchema } = state.plan;
+  script({
+    plan: importing([], { openapi: undefined, network, setupSchema, keep: ['get_ship', 'weigh'] }),
+    code: whole,
+  });
+  const later = await tools.authoring.create({ implementationId: state.implementationId });
+  expect((await later.prompt('Tidy it')).validation).toMatchObject({ valid: true });
+  expect(['plan', 'code', 'review'].filter((stage) => !sentTo(stage).prompt.includes(whole))).toEqual([]);
 });
 
 test('of large documentation, every stage reads the selected parts and those on signing in', async () => {
@@ -282,7 +331,7 @@ test('of large documentation, every stage reads the selected parts and those on 
   ].join('');
   const { state } = await generate(
     {
-      selection: json({ sections: ['2:getShip', '1:7'] }),
+      selection: json({ sections: ['2:getShip', '1:7', 'getFlagship', 'GET /other3'] }),
       plan: importing([plain], { openapi: { documentation: 2 } }),
     },
     [DOCS, guide],
@@ -291,8 +340,8 @@ test('of large documentation, every stage reads the selected parts and those on 
   expect(stages()).toEqual(['selection', 'plan', 'review']);
   expect(sentTo('selection').prompt).toMatch(/1:7 Topic 7[^]*2:getShip GET \/ships\/\{id\}/);
   for (const { prompt } of [sentTo('plan'), sentTo('review')]) {
-    for (const kept of ['Topic 7', 'Use a key.', '/oauth/token', 'X-Key', 'tonnage'])
+    for (const kept of ['Topic 7', 'Use a key.', '/oauth/token', 'X-Key', 'tonnage', '/flagship', '/other3'])
       expect(prompt).toContain(kept);
-    expect(prompt).not.toMatch(/Topic 8|Operation get_other/);
+    expect(prompt).not.toMatch(/Topic 8|\/other4/);
   }
 });

@@ -8,6 +8,7 @@ export const faultIn = (part) =>
   json({ faults: [{ in: part, tool: 'get_balance', message: 'It sums the wrong field.' }] });
 
 const { example } = examplePlan.operations[0];
+export const sending = (...responses) => planWith({}, { example: { ...example, responses } });
 const twoPlans = ['plan', 'plan'];
 const twoCodes = ['plan', 'code', 'code'];
 const wrongExample = { example: { ...example, output: { dueCents: -1, complete: true } } };
@@ -35,6 +36,18 @@ export const faultyAnswers = [
     twoPlans,
   ],
   ['INVALID_ARTIFACT', 'get_balance.example.output/dueCents', { plan: planWith({}, wrongExample) }, twoPlans],
+  [
+    'INVALID_ARTIFACT',
+    'Give a whole URL',
+    { plan: sending({ method: 'GET', url: '/v2/customers' }) },
+    twoPlans,
+  ],
+  [
+    'INVALID_ARTIFACT',
+    'cannot send POST',
+    { plan: sending({ ...example.responses[0], method: 'POST' }) },
+    twoPlans,
+  ],
   ['PLAN_EVIDENCE_INVALID', 'not in documentation 0', { plan: quoting('Pass the page number.') }, twoPlans],
   [
     'PLAN_EVIDENCE_INVALID',
@@ -51,6 +64,12 @@ export const faultyAnswers = [
     'DRY_RUN_FAILED',
     'expected 1300, got 13',
     { code: exampleCode.replace('invoice.due_cents', 'invoice.due_cents / 50 - 6.5') },
+    twoCodes,
+  ],
+  [
+    'DRY_RUN_FAILED',
+    '{id}/orders',
+    { plan: sending({ method: 'GET', url: 'https://api.harbor.example/{version}/customers/{id}/orders' }) },
     twoCodes,
   ],
   ['DRY_RUN_FAILED', 'never sent GET', { code: exampleCode.replace('!next', 'true') }, twoCodes],

@@ -8,7 +8,7 @@ import {
 import { json } from '../../support/generation.ts';
 import { historyText } from '../../support/histories.ts';
 import { artifactOf } from '../../support/tools.ts';
-import { faultIn, faultyAnswers, quoting } from './faulty-answers.ts';
+import { faultIn, faultyAnswers, quoting, sending } from './faulty-answers.ts';
 import { planWith, secrets, startGeneration } from './harness.ts';
 
 const { model, api, tenon, tools, script, open, stages, sentTo, generate, setUp, stop } =
@@ -88,6 +88,59 @@ test('a faulty plan and faulty code are each repaired once, and white space in a
     'validation',
     'review',
   ]);
+});
+
+test('a quote may differ from its source in typography', async () => {
+  const styled = exampleDocumentation.replace("customer's invoices", 'customer’s\u200b **`invoices`**');
+  await generate({ plan: quoting("lists a customer's invoices") }, [styled]);
+  expect(stages()).toEqual(['plan', 'code', 'review']);
+});
+
+test('an example may list the token request, and leave open a part that it cannot know', async () => {
+  const pages = example.responses.map((page) => ({
+    ...page,
+    url: page.url.replace('v2', 'bot{token}').replace('=c2', '={next}'),
+  }));
+  const { state } = await generate({
+    plan: sending({ method: 'POST', url: examplePlan.tokenExchanges[0].url }, ...pages),
+    code: exampleCode.replace('/v2/', "/bot' + token + '/"),
+  });
+  expect(state.validation).toMatchObject({ valid: true });
+});
+
+test('code is repaired after a second plan, unless that would pass six calls', async () => {
+  const answers = { plan: ['Sorry.', json(examplePlan)], review: [faultIn('code'), json({ faults: [] })] };
+  expect((await generate(answers)).state.validation.valid).toBe(true);
+  expect(stages()).toEqual(['plan', 'plan', 'code', 'review', 'code', 'review']);
+  const large = [exampleDocumentation, 'Words.\n'.repeat(10_000)];
+  expect((await generate(answers, large)).state.validation.code).toBe('REVIEW_FAILED');
+  expect(stages()).toEqual(['selection', 'plan', 'plan', 'code', 'review']);
+});
+
+test('a draft is revised by sessions that lack its documentation, and only what is new needs evidence', async () => {
+  const { implementationId, draft } = (await generate()).state;
+  const external = await tools.authoring.create({ implementationId, mode: 'external' });
+  expect((await external.submit(draft.artifact)).validation).toEqual({ valid: true });
+
+  const session = await tools.authoring.create({ implementationId });
+  const unquoted = (key) => planWith({ authentication: { type: 'OAuth' } }, { key, evidence: [] });
+  for (const plan of [json(examplePlan), unquoted('get_balance')]) {
+    script({ plan });
+    expect((await session.prompt('Tidy it')).validation).toMatchObject({ valid: true });
+  }
+  script({ plan: unquoted('second') });
+  expect((await session.prompt('Add one')).validation.issues).toMatchObject([
+    { path: 'plan.operations[0].evidence' },
+  ]);
+});
+
+test('what has become a stored secret is masked in the documentation and messages from before', async () => {
+  const clientSecret = 'a-sandbox-secret';
+  const session = await generate({}, [`${exampleDocumentation} Try ${clientSecret}.`], `Use ${clientSecret}`);
+  await setUp(session.state, { secrets: { ...secrets, clientSecret } });
+  script({ plan: quoting('Try [credential].') });
+  expect((await session.prompt('Tidy it')).validation.valid).toBe(true);
+  expect(model.requests.map(({ raw }) => raw).join()).not.toContain(clientSecret);
 });
 
 test('a failed follow-up keeps the draft, and the next turn is told why it failed', async () => {
@@ -295,9 +348,9 @@ test('a session keeps its models, and refuses to go on under another provider', 
   });
 });
 
-test.each(['Here it is:\n{"faults": []}\nThat is all.', 'Looks {fine}.\n```json\n{"faults": []}\n```'])(
-  'JSON is found in the answer %j',
-  async (review) => {
-    expect((await generate({ review })).state.validation.valid).toBe(true);
-  },
-);
+test('thinking that a server leaves in an answer is passed over', async () => {
+  const review = 'It might be {"faults": [{"in": "plan", "message": "No."}]}\n</think>\n{"faults": []}';
+  const code = `<think>\`\`\`js\nexport default 1\n\`\`\`\n</think>${exampleCode}`;
+  expect((await generate({ code, review })).state.validation.valid).toBe(true);
+  expect(stages()).toEqual(['plan', 'code', 'review']);
+});
