@@ -22,7 +22,8 @@ export function looseBody(response: EgressResponse): Json | undefined {
     text = responseText(response);
     return parseUntrustedJson(text);
   } catch {
-    return text;
+    // Any bytes can be decoded, and it is a NUL that gives an image or an archive away.
+    return text?.includes('\0') ? undefined : text;
   }
 }
 

@@ -150,6 +150,7 @@ describe('failures', () => {
   test.each([
     ['too_large', 'a'.repeat(65_537), {}],
     ['unreadable', 'not gzip', { 'content-encoding': 'gzip' }],
+    ['unreadable', Buffer.from('\x89PNG\r\n\x1a\n\0\0', 'latin1'), { 'content-type': 'image/png' }],
   ])('an error body that is %s is left out', async (bodyOmitted, body, headers) => {
     answerWith(body, headers, 500);
     const { error } = await open().request();
