@@ -1,16 +1,29 @@
 import { promisify } from 'node:util';
-import { brotliDecompress, gunzip, inflate, zstdDecompress } from 'node:zlib';
+import { brotliDecompress, gunzip, inflate, inflateRaw, zstdDecompress } from 'node:zlib';
 import { formatBytes } from '../../sdk/contracts/limits.ts';
 import { EgressError } from './error.ts';
 
 type Decompress = (bytes: Buffer, options: { maxOutputLength: number }) => Promise<Buffer>;
 
+/** Some servers leave out zlib's header, whose first byte ends in 8. */
+const inflateEither: Decompress = (bytes, options) =>
+  promisify((bytes[0]! & 0x0f) === 8 ? inflate : inflateRaw)(bytes, options);
+
+/** Node reads one frame, and is silent if that is cut short. An unfinished frame gives itself away by taking an extra byte. */
+const unzstdWhole: Decompress = async (bytes, options) => {
+  const padded = Buffer.concat([bytes], bytes.length + 1);
+  const read: unknown = await promisify(zstdDecompress)(padded, { ...options, info: true });
+  const { buffer, engine } = read as { buffer: Buffer; engine: { bytesWritten: number } };
+  if (engine.bytesWritten !== bytes.length) throw new Error('This is not one whole frame.');
+  return buffer;
+};
+
 const decompressors = new Map<string, Decompress>([
   ['gzip', promisify(gunzip)],
   ['x-gzip', promisify(gunzip)],
-  ['deflate', promisify(inflate)],
+  ['deflate', inflateEither],
   ['br', promisify(brotliDecompress)],
-  ['zstd', promisify(zstdDecompress)],
+  ['zstd', unzstdWhole],
 ]);
 
 const MAX_ENCODINGS = 3;

@@ -1,5 +1,6 @@
 import { Agent } from 'undici';
 import type { Settings } from '../../infra/config.ts';
+import { limits } from '../../sdk/contracts/limits.ts';
 import { createConnector } from './connect.ts';
 import { createFetch } from './fetch.ts';
 import { observeUpstream } from './observe.ts';
@@ -25,7 +26,12 @@ export interface Egress extends AsyncDisposable {
 
 function createClient(routes: RouteList, resources: AsyncDisposableStack): EgressClient {
   // Each list has its own connections, so that one never borrows a socket that the other opened.
-  const agent = new Agent({ connect: createConnector(routes), allowH2: false });
+  // With HTTP/2, as with pipelining, undici would send a request again when its connection closes.
+  const agent = new Agent({
+    connect: createConnector(routes),
+    allowH2: false,
+    maxHeaderSize: limits.responseHeaderBytes,
+  });
   resources.defer(() => agent.destroy());
   return {
     check: (url) => checkUrl(routes, url),

@@ -1,7 +1,7 @@
 import { fetch as undiciFetch, type Dispatcher } from 'undici';
 import { limits } from '../../sdk/contracts/limits.ts';
 import { tooLarge } from './body.ts';
-import { EgressError, toEgressError } from './error.ts';
+import { EgressError, invalidReply, toEgressError } from './error.ts';
 import { observeUpstream } from './observe.ts';
 import { checkUrl, type RouteList } from './routes.ts';
 
@@ -24,11 +24,15 @@ export function createFetch(dispatcher: Dispatcher, routes: RouteList): typeof f
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
     if (request.headers.has('host'))
       throw new EgressError('denied', 'A request may not set the Host header.');
-    const response = await observeUpstream(url, request.method, async () =>
+    const sent = request.body && (await request.blob());
+    if (sent) request.headers.set('content-length', String(sent.size));
+    const response = await observeUpstream(url, request.method, () =>
       undiciFetch(url, {
         method: request.method,
         headers: [...request.headers],
-        body: request.body && (await request.arrayBuffer()),
+        // After a 421, `fetch` sends any body again but a stream.
+        body: sent?.stream(),
+        duplex: 'half',
         redirect: 'manual',
         signal,
         dispatcher,
@@ -39,10 +43,14 @@ export function createFetch(dispatcher: Dispatcher, routes: RouteList): typeof f
         throw failure;
       }),
     );
+    if (response.status > 599) {
+      await response.body?.cancel();
+      throw Object.assign(invalidReply(url), { sent: true });
+    }
     const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(
       bounded(limits.descriptionBytes),
     );
-    const { status, statusText } = response;
-    return new Response(body, { status, statusText, headers: [...response.headers] });
+    // The status text stays behind, since `Response` refuses one that is not Latin-1.
+    return new Response(body, { status: response.status, headers: [...response.headers] });
   };
 }

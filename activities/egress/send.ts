@@ -67,7 +67,15 @@ export function send(dispatcher: Dispatcher, url: URL, request: EgressRequest): 
     signal.addEventListener('abort', abort);
 
     dispatcher.dispatch(
-      { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+      {
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method,
+        headers,
+        body,
+        headersTimeout: 0,
+        bodyTimeout: 0,
+      },
       {
         onRequestStart(controller) {
           // The caller gave up while the connection was being made, and was told that nothing left.

@@ -1,3 +1,4 @@
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { ensureFirstAccount } from '../../activities/accounts/first-account.ts';
 import { createServices, type Services } from '../../activities/services.ts';
 import { readSettings, type Environment } from '../config.ts';
@@ -29,6 +30,8 @@ export async function startProcess(environment: Environment, roles: ProcessRole[
   const missing = REQUIRED.filter((name) => !settings[name]);
   if (missing.length > 0)
     throw new StartError(`Set ${missing.join(', ')}, or run everything with "tenon start".`);
+  // Node gives up on each of a host's addresses but the last after 250 ms, which a distant server does not meet.
+  setDefaultAutoSelectFamilyAttemptTimeout(2000);
   const log = createLog(settings);
   const confinement = await chooseConfinement(settings, roles.length > 1, log);
   await using resources = new AsyncDisposableStack();

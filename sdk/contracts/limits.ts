@@ -4,6 +4,7 @@ const MEBIBYTE = 1024 * 1024;
 export const limits = {
   inputBytes: MEBIBYTE,
   responseBytes: 8 * MEBIBYTE,
+  responseHeaderBytes: 64 * 1024,
   outputBytes: 8 * MEBIBYTE,
   artifactBytes: 8 * MEBIBYTE,
   descriptionBytes: 32 * MEBIBYTE,

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { getDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { sql } from 'kysely';
@@ -36,6 +37,10 @@ test('a revoked key, a rollback and removed access hold at once in another proce
   await turns.create({ input: 'Hello', tenant_id: 'leaving' });
   await tenon.owner.agents.assign({ agentId, tenantId: 'leaving', access: 'off' });
   expect(await turns.refusal({ input: 'Hello', tenant_id: 'leaving' })).toMatchObject({ status: 403 });
+});
+
+test("each of a host's addresses has time for a distant handshake with one lost packet", () => {
+  expect(getDefaultAutoSelectFamilyAttemptTimeout()).toBe(2000);
 });
 
 test('an API process starts and serves runs with no Temporal, and drains on SIGTERM', async ({
