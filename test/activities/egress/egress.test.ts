@@ -89,11 +89,11 @@ describe.each(['request', 'fetch'])('through %s', (way) => {
     await request('https://api.test/');
     await setImmediate();
     upstream.answer = answer;
-    expect(await put().catch((error: unknown) => error)).toMatchObject(
-      typeof expected === 'number'
-        ? { status: expected }
-        : { sent: true, message: expect.stringMatching(expected) },
+    const outcome = await put().then(
+      ({ status }) => String(status),
+      ({ sent, message }) => sent && message,
     );
+    expect(outcome).toMatch(typeof expected === 'number' ? new RegExp(`^${expected}$`) : expected);
     expect(upstream.requests.slice(1)).toMatchObject([{ body: 'é', headers: { 'content-length': '2' } }]);
   });
 });
