@@ -7,6 +7,7 @@ import { totalCalls } from '../activities/reports/call-totals.ts';
 import { ensureRetentionSchedule } from '../activities/retention/schedule.ts';
 import type { Services } from '../activities/services.ts';
 import { repeat } from '../infra/repeat.ts';
+import { StartError } from '../infra/start-error.ts';
 import { deliverOverdue } from '../infra/temporal/outbox.ts';
 import { ROLL_CALL_MS, RollCall } from '../infra/temporal/roll-call.ts';
 import { registerSearchAttributes } from '../infra/temporal/search-attributes.ts';
@@ -52,6 +53,11 @@ export async function startWorker(services: Services, connection: NativeConnecti
     // By default heartbeats are held back for 80% of their timeout, which leaves a busy worker no margin.
     maxHeartbeatThrottleInterval: '1s',
     shutdownGraceTime: '10s',
+  }).catch((error: Error) => {
+    if (error.name !== 'TransportError') throw error;
+    throw new StartError(
+      `Check TEMPORAL_NAMESPACE and its credentials. ${error.message.split(', details:')[0]}`,
+    );
   });
   const ended = worker.run();
   const stopReporting = repeat(log, ROLL_CALL_MS, () => rollCall.report());

@@ -2,6 +2,7 @@ import {
   ApplicationFailure,
   CancellationScope,
   executeChild,
+  patched,
   proxyActivities,
   proxyLocalActivities,
   workflowInfo,
@@ -49,6 +50,25 @@ function runCall(
   });
 }
 
+/** Each call reads and writes its turn's one row, so hundreds at once would hold all of a process's connections. */
+const CALLS_AT_ONCE = 32;
+
+function startCalls(responseId: string, calls: CallOrder[]): Promise<unknown>[] {
+  if (calls.length <= CALLS_AT_ONCE || !patched('calls-take-turns')) {
+    // Reads save a workflow task by running locally. Beside other calls they would hold those back.
+    const isLocal = calls.every(({ isRead }) => isRead);
+    return calls.map((call) => runCall(responseId, call, isLocal));
+  }
+  const run = (call: CallOrder): Promise<unknown> => runCall(responseId, call, false).catch(() => {});
+  const waiting = calls.filter((call) => !call.applicationCallId).values();
+  async function runWaiting(): Promise<void> {
+    for (const call of waiting) await run(call);
+  }
+  // The time of an application's call is running already, so it cannot wait.
+  const applicationCalls = calls.filter((call) => call.applicationCallId).map(run);
+  return [...applicationCalls, ...Array.from({ length: CALLS_AT_ONCE }, runWaiting)];
+}
+
 async function converse(responseId: string): Promise<Ended> {
   let calls: CallOrder[] = [];
   for (let step = 0; ; step++) {
@@ -59,10 +79,8 @@ async function converse(responseId: string): Promise<Ended> {
     ]);
     if ('ended' in next) return next;
     calls = next.calls;
-    // Reads save a workflow task by running locally. Beside other calls they would hold those back.
-    const isLocal = calls.every(({ isRead }) => isRead);
     // The next step tells the model of a call that could not be finished.
-    await Promise.allSettled(calls.map((call) => runCall(responseId, call, isLocal)));
+    await Promise.allSettled(startCalls(responseId, calls));
   }
 }
 

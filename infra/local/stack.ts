@@ -44,6 +44,8 @@ export async function startLocalServices(given: Environment): Promise<LocalServi
       settings.TENON_PORT === DEFAULT_PORT ? { ui: TEMPORAL_UI_PORT } : {},
     );
     children.push(server);
+    // A namespace, a key or TLS in the shell is meant for some other Temporal.
+    for (const name of Object.keys(environment)) if (name.startsWith('TEMPORAL_')) delete environment[name];
     environment.TEMPORAL_ADDRESS = server.address;
     environment.TENON_TEMPORAL_UI_URL ||= server.uiUrl;
   }

@@ -31,7 +31,7 @@ async function isAbandoned({ db, temporal }: Platform, workflowId: string): Prom
   try {
     const handle = temporal.workflow.getHandle(workflowId);
     const { status } = await temporal.withDeadline(Date.now() + 5000, () => handle.describe());
-    return status.name !== 'RUNNING';
+    return status.name !== 'RUNNING' && status.name !== 'PAUSED';
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return true;
     throw error;

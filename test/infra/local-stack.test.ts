@@ -30,7 +30,8 @@ test('one command runs everything, stops all of it on Ctrl-C, and keeps its data
   expect(() => process.kill(Number(postgresPid), 0)).toThrow('ESRCH');
   await expect(fetch(addressOf('Temporal UI'))).rejects.toThrow('fetch failed');
 
-  const second = await spawnTenon('start', { TENON_DATA_DIR: folder });
+  const ofAnotherTemporal = { TEMPORAL_NAMESPACE: 'elsewhere', TEMPORAL_API_KEY: 'key' };
+  const second = await spawnTenon('start', { TENON_DATA_DIR: folder, ...ofAnotherTemporal });
   onTestFinished(() => second.kill('SIGINT'));
   expect(second.output()).not.toContain('Owner key');
   expect(

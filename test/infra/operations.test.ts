@@ -65,6 +65,12 @@ test('an API process starts and serves runs with no Temporal, and drains on SIGT
   expect([await running, await exited]).toMatchObject([{ output: { saved: true } }, 0]);
 });
 
+test('a worker whose namespace does not exist says which setting to check', async () => {
+  await expect(joinTenon({ ...installation, TEMPORAL_NAMESPACE: 'missing' }, ['worker'])).rejects.toThrow(
+    /^Check TEMPORAL_NAMESPACE.*missing was not found/,
+  );
+});
+
 test('two can migrate at once, and only a newer schema that says it is breaking is refused', async () => {
   const { environment, drop } = await createInstallation();
   const outputs = await Promise.all([cli('migrate', environment), cli('migrate', environment)]);

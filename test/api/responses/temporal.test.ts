@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { findUnattendedTurns } from '../../../activities/conversations/chores.ts';
 import { RollCall } from '../../../infra/temporal/roll-call.ts';
+import { sweep } from '../../../infra/temporal/sweeper.ts';
 import { turnLimits } from '../../../sdk/contracts/limits.ts';
 import { publishAgent } from '../../support/agents.ts';
 import { startAgent, textOf } from '../../support/turns.ts';
@@ -64,6 +65,31 @@ test('a step of reads runs in its workflow task, and one with a write never does
   expect(await scheduledBy('use read read')).toEqual(['takeStep', 'takeStep']);
   expect(await scheduledBy('use read write')).toEqual(['takeStep', 'callTool', 'callTool', 'takeStep']);
   expect(api.requests).toHaveLength(4);
+});
+
+test("a step's calls run 32 at a time, and all are answered", async () => {
+  const released = Promise.withResolvers<object>();
+  api.answer = () => released.promise;
+  model.queue.push(
+    { toolCalls: Array.from({ length: 33 }, () => ({ name: 'read', arguments: { item: 'pen' } })) },
+    'Done',
+  );
+  const { id } = await create({ input: 'Hi', background: true });
+  await expect.poll(() => api.requests.length).toBeGreaterThan(0);
+  expect((await workflowOf(id).describe()).raw.pendingActivities).toHaveLength(32);
+  released.resolve({});
+  expect([await workflowOf(id).result(), api.requests.length]).toEqual(['completed', 33]);
+});
+
+// Temporal allows a pause only where its operator has turned that on.
+test('the sweeper spares a workflow that is paused', async () => {
+  const getHandle = (name: string) => ({ describe: async () => ({ status: { name } }) });
+  const temporal = Object.create(services.temporal, { workflow: { value: { getHandle } } });
+  const settle = vi.fn();
+  await sweep({ ...services, temporal }, [
+    { findOpen: async () => ['RUNNING', 'PAUSED', 'TERMINATED'], settle },
+  ]);
+  expect(settle.mock.calls.map(([, id]) => id)).toEqual(['TERMINATED']);
 });
 
 test('a model that calls without end is refused before Temporal would refuse the workflow', async () => {
