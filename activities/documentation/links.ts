@@ -87,6 +87,10 @@ export function findLinks(text: string, kind: Kind): string[] {
   return [...links];
 }
 
+export function looksLikeBaseUrl(url: string): boolean {
+  return !DOCUMENTATION_HOST.test(url) && /^(?:\/(?:api|rest|v?[\d.]+))*\/?$/.test(new URL(url).pathname);
+}
+
 export function isSigned(url: string): boolean {
   return url.search(SIGNATURE) !== -1;
 }

@@ -65,7 +65,7 @@ async function interpret({ url, headers, body }: Download): Promise<Page> {
   if (text === undefined || text.includes('\0')) {
     throw new TenonError(
       'DOCUMENTATION_FORMAT',
-      `The file is ${type || 'binary'}, and not text, HTML, PDF or OpenAPI.`,
+      `The file is ${text === undefined ? type : 'binary'}, and not text, HTML, PDF or OpenAPI.`,
     );
   }
   if (asDescription(text)) return { url, format: 'openapi', text, ...nowhere };

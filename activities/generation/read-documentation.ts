@@ -1,7 +1,8 @@
+import type { Validation } from '../../sdk/contracts/draft.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { DocumentationSource } from '../../sdk/contracts/generation.ts';
 import { parseJson } from '../../sdk/contracts/json.ts';
-import { findLinks } from '../documentation/links.ts';
+import { findLinks, looksLikeBaseUrl } from '../documentation/links.ts';
 import { retrieve } from '../documentation/retrieve.ts';
 import type { Snapshot } from '../documentation/types.ts';
 import { isFaultCode, toFault } from './replies.ts';
@@ -37,6 +38,13 @@ async function readLink({ services, turn, signal }: Step, url: string): Promise<
     if (error instanceof TenonError && isFaultCode(error.code)) return error;
     throw error;
   }
+}
+
+/** Asked where the API is, a user answers with its bare address, where there is usually nothing to read. */
+function isAnsweredAddress({ session, messages }: Turn, url: string): boolean {
+  const wasAsked =
+    parseJson<Validation | null>(session.validation ?? 'null')?.code === 'CLARIFICATION_REQUIRED';
+  return wasAsked && messages.at(-1)!.content.trim() === url && looksLikeBaseUrl(url);
 }
 
 /** Snapshots are only ever added, so that the indices in earlier quotes still hold. */
@@ -86,7 +94,9 @@ export const readDocumentation = defineStep('documentation', async (step) => {
   const results = await Promise.all(
     [...links].map(async (url) => [url, tooMany || (await readLink(step, url))] as const),
   );
-  for (const [url, result] of results) record(library, url, result);
+  for (const [url, result] of results) {
+    if (!(result instanceof TenonError && isAnsweredAddress(turn, url))) record(library, url, result);
+  }
 
   const issues = library.sources.flatMap(({ url, status, error }) =>
     status === 'failed' ? [{ path: url, ...error! }] : [],

@@ -8,8 +8,11 @@ interface Ticket {
   status: 'open' | 'closed';
 }
 
-/** The API that openapi.yaml describes, on a free loopback port. It keeps its tickets in memory. */
-export async function startHelpdesk(apiKey: string): Promise<AsyncDisposable & { url: string }> {
+/** The API that openapi.yaml describes, on loopback. It keeps its tickets in memory. */
+export async function startHelpdesk(
+  apiKey: string,
+  port: number = 0,
+): Promise<AsyncDisposable & { url: string }> {
   const tickets: Ticket[] = [{ id: 1, subject: 'The invoice has the wrong address', status: 'closed' }];
   const app = express().use(express.json());
 
@@ -37,7 +40,7 @@ export async function startHelpdesk(apiKey: string): Promise<AsyncDisposable & {
     response.json(ticket);
   });
 
-  const server = app.listen(0, '127.0.0.1');
+  const server = app.listen(port, '127.0.0.1');
   await once(server, 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,

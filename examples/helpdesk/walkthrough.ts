@@ -11,18 +11,21 @@ function say(text: string): void {
   console.log(`   ${text}`);
 }
 
-function outputOf(result: ExecutionResult): string {
+export function outputOf(result: ExecutionResult): string {
   if (!result.ok) throw new Error(`${result.error.code}: ${result.error.message}`);
   return stringifyJson(result.output);
 }
 
 /** Does what the customer's browser does on the setup page, so that the host never sees the key. */
-async function fillInSetupPage(link: string, apiKey: string): Promise<void> {
+export async function fillInSetupPage(link: string, apiKey: string): Promise<void> {
   const { origin, hash } = new URL(link);
   const page = new Tenon({ url: origin, token: hash.slice(1) });
   const { setup } = await page.request('setup-page/read', {});
   say(`The page asks for: ${setup.schema.map(({ label }) => label).join(', ')}`);
-  await page.request('setup-page/save', { secrets: { apiKey }, approvePermissions: true });
+  await page.request('setup-page/save', {
+    secrets: { [setup.schema[0]!.key]: apiKey },
+    approvePermissions: true,
+  });
   say(`Approved: it may be sent to ${setup.permissions.hosts.join(', ')}, and nowhere else`);
 }
 

@@ -99,6 +99,7 @@ test('stand-ins and ordinary fields of a curl command stay', () => {
 test.each([
   ['plain', (text) => text],
   ['with a byte-order mark and CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['in a code fence', (text) => `\`\`\`yaml\n${text}\`\`\`\n`],
   ['after comments', (text) => `# Ours\n\n---\n${text}`],
 ])('a pasted description is imported, without its example credentials: %s', async (_form, save) => {
   const yaml = `openapi: 3.0.0\ninfo:\n  title: T\n  description: sk_test_${'Zq81mBv04Lkd72PwXr5t'} is a key\nservers:\n  - url: ${SITE}\npaths:\n  /a:\n    get:\n      operationId: getA\n`;

@@ -233,6 +233,17 @@ test('a failed link is tried again, and a snapshot is never fetched twice', asyn
   expect(await session.prompt(`Docs: ${DOCS}/api`)).toMatchObject({ documentation, sources });
 });
 
+test('a base URL that answers a question is no failed link, and a link to documentation still is', async () => {
+  const session = await generate(asking);
+  api.answer = (_request, response) => response.writeHead(404).end();
+  onTestFinished(() => void (api.requests.length = 0));
+  expect(await session.prompt('https://api.harbor.example/v2')).toMatchObject({
+    validation: { stage: 'plan' },
+    sources: [],
+  });
+  expect((await session.prompt(DOCS)).validation.code).toBe('DOCUMENTATION_FETCH_FAILED');
+});
+
 test('pasted text supersedes a failed link', async () => {
   const session = await generate({}, [], `Use the docs at ${DOCS}/gone`);
   const state = await session.prompt(exampleRequest, { documentation: [exampleDocumentation] });
