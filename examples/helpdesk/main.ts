@@ -29,7 +29,7 @@ const { validation, draft } = await timed('Generated', () =>
 );
 if (!validation?.valid || !draft) throw new Error(`${validation?.message} ${validation?.details?.message}`);
 
-const target = { implementationId: draft.id };
+const target = { tenantId, implementationId: draft.id };
 await fillInSetupPage((await authoring.setupLink(target)).url, apiKey);
 const { revision: expectedRevision } = await authoring.draft(target);
 const calls = draft.resources.map(({ key: resource, testing }) => ({
