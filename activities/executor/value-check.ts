@@ -1,4 +1,5 @@
 import { besideRun, moduleBeside } from '../../infra/background.ts';
+import { acceptsAnything } from '../../infra/schema-check.ts';
 import type { Issue } from '../../sdk/contracts/error.ts';
 import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
 import { stringifyJson } from '../../sdk/contracts/json.ts';
@@ -16,14 +17,9 @@ const findOnThread = besideRun<typeof findIssues>(
   'findIssues',
 );
 
-/** Imported tools describe their usual reply beside `{}`, which no value needs parsing to fit. */
-function fitsAnything({ anyOf, title: _title, description: _description, ...rest }: JsonSchema): boolean {
-  return Object.keys(rest).length === 0 && (anyOf?.some(fitsAnything) ?? true);
-}
-
 /** How JSON text fails a schema or the nesting limit. Only a small check runs on this thread. */
 export async function checkValue(schema: JsonSchema, json: string): Promise<Issue[]> {
-  if (fitsAnything(schema))
+  if (acceptsAnything(schema))
     return (json.length <= SMALL_UNPARSED ? findIssues : findOnThread)({ schemaJson: '{}', json });
   let schemaJson = schemaTexts.get(schema);
   if (!schemaJson) schemaTexts.set(schema, (schemaJson = stringifyJson(schema)));

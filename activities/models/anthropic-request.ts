@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { transformJSONSchema } from '@anthropic-ai/sdk/lib/transform-json-schema';
-import { stringifyJson } from '../../sdk/contracts/json.ts';
+import { stringifyJson, withExactNumbers } from '../../sdk/contracts/json.ts';
+import { NumberScale } from '../../sdk/contracts/number-scale.ts';
 import { withValidThinking, type Turn } from './anthropic-thinking.ts';
 import { outputText } from './results.ts';
 import type { ContentPart, HistoryItem, MessageItem, ModelRequest } from './types.ts';
@@ -26,10 +27,7 @@ function toBlocks(part: ContentPart): Block[] {
 
 /** The SDK serialises with `JSON.stringify`, so a long integer has to be raw JSON to keep its digits. */
 function toToolInput(text: string): unknown {
-  const { rawJSON } = JSON as JSON & { rawJSON(source: string): unknown };
-  const keepDigits = (_key: string, value: unknown, context?: { source: string }): unknown =>
-    typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER ? rawJSON(context!.source) : value;
-  return text.trimStart().startsWith('{') ? JSON.parse(text, keepDigits) : {};
+  return text.trimStart().startsWith('{') ? withExactNumbers(text) : {};
 }
 
 function toTurn(item: HistoryItem): Turn {
@@ -105,14 +103,19 @@ function effortOf(model: string, request: ModelRequest): Anthropic.OutputConfig[
   return reasoning?.effort === 'minimal' ? 'low' : reasoning?.effort;
 }
 
+/** The SDK's own reduction to what Anthropic enforces. It would round a long integer. */
+function toStrictSchema(schema: object): Record<string, unknown> {
+  const scale = new NumberScale(schema);
+  return withExactNumbers(scale.quote(transformJSONSchema(scale.schema)));
+}
+
 /** `prefix` is what the reply's thinking will be bound to. */
 export function toParameters(model: string, asked: ModelRequest): { parameters: Parameters; prefix: string } {
   const request = isForced(asked) && WITHOUT_FORCED_CALLS.test(model) ? askingForCall(asked) : asked;
   const { history, tools, format } = request;
   const start = history.findIndex((item) => item.type !== 'message' || item.role !== 'system');
   const effort = effortOf(model, request);
-  const schema =
-    format?.type === 'json_schema' && format.strict ? transformJSONSchema(format.schema) : undefined;
+  const schema = format?.type === 'json_schema' && format.strict ? toStrictSchema(format.schema) : undefined;
   const preamble = {
     system: toSystem(request, history.slice(0, Math.max(start, 0)) as MessageItem[]),
     tools: tools?.map(({ name, description, inputSchema }) => ({

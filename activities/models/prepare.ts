@@ -1,4 +1,4 @@
-import { stringifyJson, withoutBigints } from '../../sdk/contracts/json.ts';
+import { stringifyJson, withExactNumbers } from '../../sdk/contracts/json.ts';
 import { aliasNames, aliasSchema, type AliasedSchema } from '../../sdk/tool-aliases.ts';
 import { readArguments } from './results.ts';
 import type { HistoryItem, ModelRequest, ModelTool, ToolCallItem } from './types.ts';
@@ -8,9 +8,15 @@ const CALL_ID_LENGTH = 40;
 
 const schemas = new WeakMap<object, AliasedSchema>();
 
+/** The providers' SDKs write with `JSON.stringify`, which takes no `bigint`. */
+function forProvider<Schema>(schema: Schema): Schema {
+  return withExactNumbers(stringifyJson(schema));
+}
+
 function schemaOf({ inputSchema }: ModelTool): AliasedSchema {
   if (!schemas.has(inputSchema)) {
-    schemas.set(inputSchema, aliasSchema(withoutBigints(inputSchema) as ModelTool['inputSchema']));
+    const aliased = aliasSchema(inputSchema);
+    schemas.set(inputSchema, { ...aliased, schema: forProvider(aliased.schema) });
   }
   return schemas.get(inputSchema)!;
 }
@@ -76,7 +82,7 @@ export function prepareRequest(request: ModelRequest, model: string): PreparedRe
     parallelToolCalls,
   };
   return {
-    request: { ...rest, ...toolOptions, history },
+    request: { ...rest, ...toolOptions, format: rest.format && forProvider(rest.format), history },
     restore(call) {
       const name = names.restore(call.name);
       return { ...call, name, arguments: convert(call, tools.get(name), 'restore') };

@@ -113,11 +113,6 @@ export class JsonText<Value = Json> {
   }
 }
 
-/** A copy in which each `bigint` is the nearest number, for validators that know only numbers. */
-export function withoutBigints(value: unknown): unknown {
-  return JSON.parse(stringifyJson(value));
-}
-
 /** Parses for a library that will write the value with plain `JSON.stringify`, which then keeps every digit. */
 export function withExactNumbers<Value>(text: string): Value {
   if (!LONG_NUMBER.test(text)) return JSON.parse(text);

@@ -2,8 +2,9 @@ import { Validator, type OutputUnit, type Schema } from '@cfworker/json-schema';
 import type { Resource } from './artifact.ts';
 import type { Issue } from './error.ts';
 import type { JsonSchema } from './json-schema.ts';
-import { stringifyJson, withoutBigints, type Json } from './json.ts';
+import { stringifyJson, type Json } from './json.ts';
 import { limits } from './limits.ts';
+import { NumberScale } from './number-scale.ts';
 import { pointerKeys, toPointer, valueAt } from './pointer.ts';
 
 type Testable = Pick<Resource, 'inputSchema' | 'testing'>;
@@ -101,8 +102,10 @@ export function validateTestInput({ inputSchema, testing }: Testable, input: unk
   const unfilled = (testing?.userInputs ?? [])
     .filter(({ path }) => isEmpty(valueAt(input, path)))
     .map(({ path, instructions }) => ({ path, code: 'user_input_required', message: instructions }));
-  const schema = withoutBigints(relevantPart(inputSchema, input)) as Schema;
-  const { errors } = new Validator(schema, VALIDATION).validate(withoutBigints(input));
+  const scale = new NumberScale(relevantPart(inputSchema, input));
+  const { errors } = new Validator(scale.schema as Schema, VALIDATION).validate(
+    scale.parse(stringifyJson(input)),
+  );
   const issues = [...unfilled, ...errors.flatMap((unit) => toIssue(unit, inputSchema))];
   const firstOfEachField = issues.filter(
     ({ path }, index) => index < limits.issues && issues.findIndex((other) => other.path === path) === index,

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkAgainstSchema } from '../../infra/schema-check.ts';
 import { schemaIssues } from '../../sdk/contracts/json-schema.ts';
-import { createTestInput, validateTestInput, type JsonSchema } from '../../sdk/index.ts';
+import { createTestInput, stringifyJson, validateTestInput, type JsonSchema } from '../../sdk/index.ts';
 
 const inputSchema: JsonSchema = {
   type: 'object',
@@ -105,4 +105,36 @@ test('the form and the runtime agree on every schema of the subset', async () =>
     );
   });
   await fc.assert(agree, { seed: 5, numRuns: 600 });
+});
+
+test('both compare every digit of an integer beyond 2^53, and quote the rule as it is', async () => {
+  const near = fc
+    .tuple(fc.constantFrom(2n ** 53n, -(2n ** 53n), 2n ** 63n, -(2n ** 63n), 10n ** 30n), fc.bigInt(-3n, 3n))
+    .map(([base, offset]) => base + offset);
+  const exact = fc.property(
+    near,
+    near,
+    fc.array(near, { minLength: 1 }),
+    near,
+    (minimum, maximum, options, id) => {
+      const properties: Record<string, JsonSchema> = {
+        low: { type: 'integer', minimum },
+        high: { type: 'integer', maximum },
+        listed: { type: 'integer', enum: options },
+      };
+      const [inputSchema, input] = [
+        { type: 'object', properties } as const,
+        { low: id, high: id, listed: id },
+      ];
+      const expected = [
+        id < minimum && `must be >= ${minimum}`,
+        id > maximum && `must be <= ${maximum}`,
+        !options.includes(id) && `must be one of [${options}]`,
+      ].filter(Boolean);
+      const atRuntime = checkAgainstSchema(inputSchema, stringifyJson(input));
+      expect(atRuntime.map(({ message }) => message)).toEqual(expected);
+      expect(validateTestInput({ inputSchema }, input).issues).toEqual(atRuntime);
+    },
+  );
+  await fc.assert(exact, { seed: 5, numRuns: 400 });
 });

@@ -94,6 +94,27 @@ describe.each(protocols)('%s', (provider) => {
     expect(lastRequest().raw).toContain('9007199254740993');
   });
 
+  test("shows every digit of the numbers in a tool's schema and in a format", async () => {
+    const schemaOf = (id) => ({
+      type: 'object',
+      properties: { id: { type: 'integer', enum: [id] } },
+      required: ['id'],
+      additionalProperties: false,
+    });
+    for (const strict of [false, true]) {
+      await call({
+        history,
+        tools: [{ name: 'post', inputSchema: schemaOf(1234567890123456789n) }],
+        format: { type: 'json_schema', name: 'choice', strict, schema: schemaOf(1234567890123456781n) },
+      });
+      expect(
+        lastRequest()
+          .raw.match(/123456789\d+/g)!
+          .toSorted(),
+      ).toEqual(['1234567890123456781', '1234567890123456789']);
+    }
+  });
+
   test('reads empty arguments as an empty object, and carries on after malformed ones', async () => {
     const tools = [{ name: 'list', inputSchema: { type: 'object' } }];
     server.queue.push({
