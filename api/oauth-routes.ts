@@ -35,9 +35,16 @@ export function oauthRoutes(services: Services): Router {
   });
 
   router.get('/oauth/callback/:provider', async (request, response) => {
-    const { state = '', code, error } = Object.fromEntries(new URL(request.url, callback).searchParams);
+    const { state = '', code, error, iss } = Object.fromEntries(new URL(request.url, callback).searchParams);
     const ticket = parseCookie(request.headers.cookie ?? '')[cookieName(state)];
-    const failure = await finishAuthorization(services, { ...request.params, state, ticket, code, error });
+    const failure = await finishAuthorization(services, {
+      ...request.params,
+      state,
+      ticket,
+      code,
+      error,
+      iss,
+    });
     if (failure !== 'other_browser') response.clearCookie(cookieName(state), cookie);
     response.set({ 'cache-control': 'no-store', 'referrer-policy': 'no-referrer' });
     response.redirect(

@@ -4,7 +4,7 @@ import type { OAuthFlow } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import { connectFailures, type ConnectFailure, type ConnectPage } from '../../sdk/contracts/connect-page.ts';
 import { audit } from '../accounts/audit.ts';
-import { findInvitation, type Invitation } from './connect-links.ts';
+import { findInvitation, spendState, type Invitation } from './connect-links.ts';
 import { egressFor, splitUrl } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
 import { saveGrant, sealGrant, TESTER } from './grant-store.ts';
@@ -26,6 +26,7 @@ export interface Callback {
   ticket?: string;
   code?: string;
   error?: string;
+  iss?: string;
 }
 
 interface Ticket {
@@ -168,7 +169,7 @@ function accept(
 /** Handles the provider's redirect. Answers with the reason if no grant came of it. */
 export async function finishAuthorization(
   services: GatewayServices,
-  { provider, state, ticket, code, error }: Callback,
+  { provider, state, ticket, code, error, iss }: Callback,
 ): Promise<ConnectFailure | undefined> {
   const opened = await services.vault
     .open(ticket ?? '', { owner: state, field: 'authorization' })
@@ -177,8 +178,10 @@ export async function finishAuthorization(
   const { linkId, verifier }: Ticket = JSON.parse(opened);
   const invitation = await findInvitation(services, linkId);
   if (!invitation) return 'expired';
-  if (provider !== providerOf(invitation.flow)) return 'other_provider';
+  const { flow } = invitation;
+  if (provider !== providerOf(flow) || (flow.issuer && iss !== flow.issuer)) return 'other_provider';
   if (!code) return toConnectFailure(error);
+  if (!(await spendState(services, linkId, state))) return 'repeated';
   const tokens = await redeem(services, invitation, code, verifier);
   if (typeof tokens === 'string') return tokens;
   return (await accept(services, linkId, invitation, tokens)) ? undefined : 'expired';

@@ -1,15 +1,26 @@
-import { sql } from 'kysely';
-import type { Database } from '../../infra/database/database.ts';
+import { sql, type Selectable } from 'kysely';
+import type { Database, Tables } from '../../infra/database/database.ts';
 
-/** For a tenant that removes its connection to a shared implementation: its users' grants go too. */
-export async function forgetTokens(db: Database, implementationId: string, tenantId: string): Promise<void> {
-  for (const table of ['connectLinks', 'oauthGrants', 'accessTokens'] as const) {
-    await db
+export type GrantRow = Selectable<Tables['oauthGrants']>;
+
+/** Whose access ends. Each field that is given narrows it. */
+export type Holder = { accountId: string } & Partial<
+  Record<'tenantId' | 'implementationId' | 'userHash', string>
+>;
+
+/** Gives the grants that it deleted. Links go first, so that a sign-in that is finishing cannot add one afterwards. */
+export async function forgetTokens(transaction: Database, holder: Holder): Promise<GrantRow[]> {
+  for (const table of ['connectLinks', 'accessTokens'] as const) {
+    await transaction
       .deleteFrom(table)
-      .where('implementationId', '=', implementationId)
-      .where('tenantId', '=', tenantId)
+      .where(({ and }) => and(holder))
       .execute();
   }
+  return transaction
+    .deleteFrom('oauthGrants')
+    .where(({ and }) => and(holder))
+    .returningAll()
+    .execute();
 }
 
 export async function deleteExpiredAccess(db: Database): Promise<void> {

@@ -10,6 +10,8 @@ import { isUsable, slotOf, type GrantSlot } from './grants.ts';
 import type { Connection, GatewayServices } from './session-types.ts';
 
 const LIFETIME_SECONDS = 1800;
+/** Far more than a person tries. It bounds the link's row. */
+const MAX_SIGN_INS = 100;
 
 /** All that connecting needs, fixed when the link is made, so that a later edit cannot change what a person agrees to. */
 export interface Invitation {
@@ -52,7 +54,11 @@ export async function createConnectLink(services: GatewayServices, grantee: Gran
   const { connection, flow } = grantee;
   const slot = slotFor(services, grantee);
   const invitation: Invitation = {
-    flow: { ...flow, authorizationUrl: resolveHost(flow.authorizationUrl, connection.config) },
+    flow: {
+      ...flow,
+      authorizationUrl: resolveHost(flow.authorizationUrl, connection.config),
+      issuer: flow.issuer && resolveHost(flow.issuer, connection.config),
+    },
     slot,
     tool: connection.artifact.metadata.name,
     shared: connection.shared,
@@ -72,6 +78,17 @@ export async function createConnectLink(services: GatewayServices, grantee: Gran
   // In the fragment, the token reaches no server's log and no Referer header.
   const url = `${services.settings.TENON_PUBLIC_URL}/connect#${token}`;
   return { ...(await grantStatusOf(services, grantee)), url, expiresAt: expiresAt.toISOString() };
+}
+
+/** True once for each sign-in. A provider that gets a code twice revokes the grant (RFC 6749, section 4.1.2). */
+export async function spendState({ db }: GatewayServices, id: string, state: string): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable('connectLinks')
+    .set({ spentStates: sql`array_append(spent_states, ${state})` })
+    .where('id', '=', id)
+    .where(sql<boolean>`${state} <> all (spent_states) and cardinality(spent_states) < ${MAX_SIGN_INS}`)
+    .executeTakeFirst();
+  return numUpdatedRows > 0n;
 }
 
 export async function findInvitation(

@@ -6,7 +6,7 @@ import type { Grant } from './grant-store.ts';
 import { clientOf, postAsClient } from './oauth-client.ts';
 import type { TokenContext } from './token-exchange.ts';
 
-/** Short, because whoever disconnects waits for it. */
+/** Short, because whoever disconnects or deletes waits for it. */
 const TIMEOUT_SECONDS = 5;
 
 /** Asks the provider, once, to end a grant (RFC 7009). Answers whether it did. */

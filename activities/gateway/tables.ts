@@ -20,6 +20,6 @@ declare module '../../infra/database/database.ts' {
       announced: Generated<boolean>;
       leaseUntil: Generated<Date | null>;
     };
-    connectLinks: Owner & { id: string; sealed: string; expiresAt: Date };
+    connectLinks: Owner & { id: string; sealed: string; expiresAt: Date; spentStates: Generated<string[]> };
   }
 }

@@ -10,6 +10,8 @@ import { knownError, refusesClient } from './token-refusals.ts';
 export const TOKEN_TIMEOUT_SECONDS = 20;
 const MAX_REPLY_BYTES = 256 * 1024;
 const MAX_LIFETIME_SECONDS = 100 * 365 * 86_400;
+/** These work only with proof of a key. Any other type is taken: providers call bearer tokens "bot" or "user". */
+const KEY_BOUND_TYPE = /^(dpop|pop|mac)$/i;
 /** For a token that can be renewed. Short, because a write that meets an expired token is not sent again. */
 export const UNSTATED_LIFETIME_SECONDS = 300;
 
@@ -78,11 +80,13 @@ export function readToken(reply: TokenReply, tokenPath: string, expiresInPath = 
     const { code, message, fields } = statusFailure(response, 'The token endpoint');
     throw new GatewayFailure(code, `${message} ${withheld}`, { ...fields, request });
   }
-  const value = valueAt(body, tokenPath);
-  if (!value || typeof value !== 'string') {
-    const message = `The token endpoint's reply has no token at "${tokenPath}". ${withheld}`;
-    throw new GatewayFailure('HTTP_INVALID_RESPONSE', message, { source: 'api', request, response });
-  }
+  const invalid = (message: string): GatewayFailure =>
+    new GatewayFailure('HTTP_INVALID_RESPONSE', message, { source: 'api', request, response });
+  const [value, type] = [valueAt(body, tokenPath), valueAt(body, '/token_type')];
+  if (!value || typeof value !== 'string')
+    throw invalid(`The token endpoint's reply has no token at "${tokenPath}". ${withheld}`);
+  if (typeof type === 'string' && KEY_BOUND_TYPE.test(type))
+    throw invalid(`The token endpoint gave a ${type} token. Tenon can use only bearer tokens.`);
   // Some servers send it as a string, and some send 0 for a token that does not expire.
   const seconds = Math.min(Number(valueAt(body, expiresInPath)), MAX_LIFETIME_SECONDS);
   return { value, lifetime: seconds > 0 ? seconds - Math.min(60, seconds / 10) : null };

@@ -9,6 +9,7 @@ import type { Caller } from '../accounts/caller.ts';
 import { ensureTenant } from '../accounts/tenants.ts';
 import { forgetTokens } from '../gateway/cleanup.ts';
 import type { GatewayServices } from '../gateway/session-types.ts';
+import { revokeGrants, withSetups } from './deleted-grants.ts';
 import { emitSetupSaved, summarise } from './drafts.ts';
 import { findVisible, isConnection, requireRevision, type Target } from './find.ts';
 import { configure, selectPublished, type PublishedRow } from './published.ts';
@@ -112,21 +113,22 @@ export function setUpConnection(
 }
 
 /** The row stays, empty, so that its revision never returns to one that an old setup link holds. */
-export function deleteConnection(
-  { db }: Platform,
+export async function deleteConnection(
+  services: GatewayServices,
   caller: Caller,
   input: Input<'connections/delete'>,
 ): Promise<Output<'connections/delete'>> {
   const { tenantId, implementationId } = input;
-  return db.transaction().execute(async (transaction) => {
+  const holder = { accountId: caller.accountId, tenantId, implementationId };
+  const deleted = await services.db.transaction().execute(async (transaction) => {
     await findConnection(transaction, caller.accountId, input, true);
+    const grants = await withSetups(transaction, await forgetTokens(transaction, holder));
     const { numUpdatedRows } = await transaction
       .updateTable('connections')
       .set((column) => ({ setup: '', revision: column('revision', '+', 1) }))
       .where('implementationId', '=', implementationId)
       .where('tenantId', '=', tenantId)
       .executeTakeFirst();
-    await forgetTokens(transaction, implementationId, tenantId);
     if (numUpdatedRows > 0n) {
       await audit(transaction, caller, {
         action: 'connection.deleted',
@@ -134,6 +136,8 @@ export function deleteConnection(
         tenantId,
       });
     }
-    return { ok: true };
+    return grants;
   });
+  await revokeGrants(services, deleted);
+  return { ok: true };
 }

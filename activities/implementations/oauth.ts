@@ -1,5 +1,3 @@
-import type { Selectable } from 'kysely';
-import type { Tables } from '../../infra/database/database.ts';
 import type { OAuthFlow } from '../../sdk/contracts/access.ts';
 import { TenonError } from '../../sdk/contracts/error.ts';
 import type { GrantLink, GrantStatus } from '../../sdk/contracts/oauth.ts';
@@ -8,12 +6,9 @@ import { audit } from '../accounts/audit.ts';
 import type { Caller } from '../accounts/caller.ts';
 import type { ExecutorServices } from '../executor/execute.ts';
 import { createConnectLink, describeFlow, grantStatusOf } from '../gateway/connect-links.ts';
-import { Credentials } from '../gateway/credentials.ts';
-import { GatewayFailure } from '../gateway/failure.ts';
-import { openGrant, TESTER } from '../gateway/grant-store.ts';
-import { slotOf } from '../gateway/grants.ts';
-import { revokeGrant } from '../gateway/revocation.ts';
+import { TESTER } from '../gateway/grant-store.ts';
 import type { Connection, GatewayServices } from '../gateway/session-types.ts';
+import { revokeGrants, withSetups } from './deleted-grants.ts';
 import { findVisible, type Target } from './find.ts';
 import { findRunnable } from './run.ts';
 import { statusOf, toConnection, type Configured } from './setup-state.ts';
@@ -24,8 +19,6 @@ export interface UserTarget extends Pick<Connection, 'accountId' | 'tenantId' | 
   extensionKey?: string;
   userHash: string;
 }
-
-type GrantRow = Selectable<Tables['oauthGrants']>;
 
 function findFlow(flows: OAuthFlow[], key: string): OAuthFlow {
   const flow = flows.find((candidate) => candidate.key === key);
@@ -138,35 +131,6 @@ export async function issueUserConnectLink(
   return link;
 }
 
-/** Goes by the published version or else the draft: whichever is approved, and has the grant's own client and token URL. */
-async function revokeDeleted(services: ExecutorServices, row: GrantRow): Promise<boolean> {
-  const { id, accountId, implementationId, key, sealed } = row;
-  const [tenantId, userHash] = [row.tenantId ?? undefined, row.userHash ?? undefined];
-  for (const published of [true, false]) {
-    try {
-      const connection = await findOwnersConnection(services, accountId, {
-        implementationId,
-        tenantId,
-        published,
-      });
-      const flow = findFlow(flowsOf(connection), key);
-      const context = { services, connection, credentials: new Credentials(connection), userHash };
-      if (flow.revocationUrl && slotOf(context, flow).id === id)
-        return await revokeGrant(context, flow, await openGrant(services, id, sealed!));
-    } catch (error) {
-      if (!(error instanceof TenonError || error instanceof GatewayFailure)) throw error;
-    }
-  }
-  return false;
-}
-
-/** Call it once the deletion is committed, so that no provider can hold that up. True if each grant was revoked. */
-export async function revokeGrants(services: ExecutorServices, deleted: GrantRow[]): Promise<boolean> {
-  const live = deleted.filter(({ sealed }) => sealed !== null);
-  const results = await Promise.all(live.map((row) => revokeDeleted(services, row)));
-  return results.length > 0 && results.every(Boolean);
-}
-
 /** Without `userHash`, it deletes the tenant's own grant or the tester's. Works whatever the state of setup. */
 export async function disconnect(
   services: ExecutorServices,
@@ -197,7 +161,7 @@ export async function disconnect(
         details,
       });
     }
-    return rows;
+    return withSetups(transaction, rows);
   });
   return { ok: true, revoked: await revokeGrants(services, deleted) };
 }

@@ -7,7 +7,8 @@ import { noSuchTenant, requireTenant } from '../accounts/tenants.ts';
 import { userHashOf } from '../agents/identity.ts';
 import { stopTurn } from '../conversations/finish.ts';
 import type { TurnServices } from '../conversations/types.ts';
-import { revokeGrants } from '../implementations/oauth.ts';
+import { forgetTokens } from '../gateway/cleanup.ts';
+import { revokeGrants, withSetups } from '../implementations/deleted-grants.ts';
 
 /** A tenant, or one of its users. */
 export interface Subject {
@@ -47,7 +48,8 @@ export async function deleteTenant(
 ): Promise<Output<'tenants/delete'>> {
   const { accountId } = caller;
   await stopTurns(services, { accountId, tenantId });
-  return services.db.transaction().execute(async (transaction) => {
+  const deleted = await services.db.transaction().execute(async (transaction) => {
+    const grants = await withSetups(transaction, await forgetTokens(transaction, { accountId, tenantId }));
     await transaction
       .deleteFrom('tenants')
       .where(({ and }) => and({ accountId, id: tenantId }))
@@ -59,8 +61,10 @@ export async function deleteTenant(
       .execute();
     const subjectId = deletedTenantSubject(services.vault, accountId, tenantId);
     await audit(transaction, caller, { action: 'tenant.deleted', subjectId });
-    return { ok: true };
+    return grants;
   });
+  await revokeGrants(services, deleted);
+  return { ok: true };
 }
 
 /** Gives the agents whose lists changed. A list that is left empty admits nobody. */
@@ -99,14 +103,9 @@ export async function deleteUser(
     .where(sql<boolean>`scope::json ->> 'userHash' = ${userHash}`)
     .execute();
   await stopTurns(services, user);
-  const grants = await db.transaction().execute(async (transaction) => {
+  const deleted = await db.transaction().execute(async (transaction) => {
+    const grants = await withSetups(transaction, await forgetTokens(transaction, user));
     const removedFromAgents = await removeFromAccessLists(transaction, user, email ?? null);
-    const held = await transaction
-      .selectFrom('oauthGrants')
-      .selectAll()
-      .where(({ and }) => and(user))
-      .forUpdate()
-      .execute();
     for (const table of userTables)
       await transaction
         .deleteFrom(table)
@@ -118,8 +117,8 @@ export async function deleteUser(
       tenantId,
       details: { removedFromAgents },
     });
-    return held;
+    return grants;
   });
-  await revokeGrants(services, grants);
+  await revokeGrants(services, deleted);
   return { ok: true };
 }

@@ -12,15 +12,15 @@ import { z } from 'zod';
 import type { Caller } from '../../activities/accounts/caller.ts';
 import { userHashOf } from '../../activities/agents/identity.ts';
 import type { Verdict } from '../../activities/executor/types.ts';
-import { findPublished } from '../../activities/implementations/published.ts';
+import { findPublished, type Published } from '../../activities/implementations/published.ts';
 import { runPublished, toInputText } from '../../activities/implementations/run.ts';
 import type { Services } from '../../activities/services.ts';
-import type { JsonSchema } from '../../sdk/contracts/json-schema.ts';
 import { stringifyJson, withExactNumbers } from '../../sdk/contracts/json.ts';
 import { line } from '../../sdk/contracts/values.ts';
 import { errorForModel, modelInput, nameTools, type NamedTool } from '../../sdk/named-tools.ts';
 import { parseInput } from '../body.ts';
 import { toPublicError } from '../errors.ts';
+import { afterRedaction, mayKnowSecrets } from './output-schema.ts';
 
 /** Who is calling, and which of the tenant's tools they asked for. */
 export interface Audience {
@@ -33,18 +33,33 @@ export interface Audience {
   readOnly?: boolean;
 }
 
+type OfferedTool = NamedTool & { knowsSecrets: boolean };
+type Catalogue = Map<string, OfferedTool>;
+
 const VERSION = 'tenon/version';
 const IDEMPOTENCY_KEY = 'tenon/idempotencyKey';
 const callMeta = z.object({ [VERSION]: z.int32().optional(), [IDEMPOTENCY_KEY]: line(255).optional() });
 
 // The key lists the versions that the database has just named, so an entry is never stale.
-const catalogues = new LRUCache<string, Map<string, NamedTool>>({
+const catalogues = new LRUCache<string, Catalogue>({
   maxSize: 20_000,
   sizeCalculation: (tools) => tools.size + 1,
   ttl: 300_000,
 });
 
-async function findTools(services: Services, audience: Audience): Promise<Map<string, NamedTool>> {
+function toCatalogue(published: Published[]): Catalogue {
+  const withSecrets = new Set(
+    published.filter(({ artifact }) => mayKnowSecrets(artifact)).map(({ id }) => id),
+  );
+  const tools = nameTools(published.map((found) => ({ ...found, resources: found.artifact.resources })));
+  return new Map(
+    tools
+      .values()
+      .map((tool) => [tool.name, { ...tool, knowsSecrets: withSecrets.has(tool.implementationId) }]),
+  );
+}
+
+async function findTools(services: Services, audience: Audience): Promise<Catalogue> {
   const published = await findPublished(services, {
     accountId: audience.caller.accountId,
     tenantId: audience.tenantId,
@@ -52,9 +67,7 @@ async function findTools(services: Services, audience: Audience): Promise<Map<st
     implementationIds: audience.implementationId,
   });
   const key = published.map(({ artifactId, version }) => `${artifactId} ${version}`).join();
-  const tools =
-    catalogues.get(key) ??
-    nameTools(published.map((found) => ({ ...found, resources: found.artifact.resources })));
+  const tools = catalogues.get(key) ?? toCatalogue(published);
   catalogues.set(key, tools);
   return tools;
 }
@@ -63,35 +76,14 @@ function isOffered(audience: Audience, tool: NamedTool): boolean {
   return !audience.readOnly || tool.resource.readOnly === true;
 }
 
-const holdsText = (value: unknown): boolean => stringifyJson(value ?? null).includes('"');
-
-/**
- * Tenon does not check `format`, and redacts strings after it has checked the rest. A client checks what it gets,
- * and would report a call that worked as a failure.
- */
-function withoutTextRules(full: JsonSchema): JsonSchema {
-  const { format: _format, minLength: _shortest, maxLength: _longest, ...schema } = full;
-  const { properties, items, anyOf, additionalProperties: others } = schema;
-  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, withoutTextRules(field)]);
-  return {
-    ...schema,
-    enum: holdsText(schema.enum) ? undefined : schema.enum,
-    const: holdsText(schema.const) ? undefined : schema.const,
-    properties: properties && Object.fromEntries(fields),
-    items: items && withoutTextRules(items),
-    anyOf: anyOf?.map(withoutTextRules),
-    additionalProperties: typeof others === 'object' ? withoutTextRules(others) : others,
-  };
-}
-
 /** Only an object schema: older revisions would wrap every reply to a tool that has any other. */
-function outputSchemaOf({ resource: { outputSchema } }: NamedTool): Tool['outputSchema'] {
+function outputSchemaOf({ resource: { outputSchema }, knowsSecrets }: OfferedTool): Tool['outputSchema'] {
   return outputSchema.type === 'object'
-    ? withExactNumbers(stringifyJson(withoutTextRules(outputSchema)))
+    ? withExactNumbers(stringifyJson(afterRedaction(outputSchema, knowsSecrets)))
     : undefined;
 }
 
-function describe(tool: NamedTool): Tool {
+function describe(tool: OfferedTool): Tool {
   const { name: title, description, readOnly = false } = tool.resource;
   return {
     name: tool.name,
@@ -149,7 +141,7 @@ export function createToolServer(services: Services, audience: Audience, era: 'm
   const server = new Server({ name: 'tenon', title: 'Tenon', version: '1' }, { capabilities: { tools: {} } });
   const publicError = (error: unknown): ReturnType<typeof toPublicError> =>
     toPublicError(error, services.log, randomUUID());
-  const offered = (): Promise<Map<string, NamedTool>> =>
+  const offered = (): Promise<Catalogue> =>
     findTools(services, audience).catch((error: unknown) => {
       throw new ProtocolError(ProtocolErrorCode.InternalError, publicError(error).message);
     });

@@ -60,12 +60,14 @@ export const oauthFlow = z.strictObject({
   label: z.string().min(1).max(200).optional(),
   authorizationUrl: httpsUrl,
   authorizationParameters: z.record(z.string(), z.string()).optional(),
+  /** For a provider that sends `iss` with its answer (RFC 9207): the exact value. */
+  issuer: httpsUrl.optional(),
   tokenUrl: httpsUrl,
   /** Further fields for the request that redeems the code. */
   tokenParameters: z.record(z.string(), z.string()).optional(),
   /** Of requests to `tokenUrl` and `revocationUrl`. `form` if omitted. */
   bodyEncoding: z.enum(['json', 'form']).optional(),
-  /** Where a disconnect revokes the grant (RFC 7009). It must be on the host of `tokenUrl`. */
+  /** Where a deleted grant is revoked (RFC 7009). It must be on the host of `tokenUrl`. */
   revocationUrl: httpsUrl.optional(),
   scopes: z.array(z.string()),
   /** A space if omitted. */

@@ -17,6 +17,7 @@ export const connectFailures = {
   invalid_scope: 'The provider does not know a scope that this tool asks for.',
   other_browser: 'Finish in the same browser in which you opened the link.',
   other_provider: 'The answer came from another service than the one that this link is for.',
+  repeated: 'This sign-in has been answered already. If it did not connect you, open your link again.',
   expired: 'The link has been used or has expired. Ask for a new one.',
   provider: 'The provider did not complete the sign-in. Open your link again to retry.',
 } as const;

@@ -189,6 +189,41 @@ test('the client takes any output that Tenon took, whatever its format and after
   });
 });
 
+test.each(['auto', 'legacy'] as const)(
+  'the client in %s mode takes an output in which a number or a name was redacted',
+  async (mode) => {
+    const closed = { type: 'object', required: ['a4821'], additionalProperties: false };
+    const properties = {
+      pin: { type: 'integer', minimum: 1 },
+      choice: { type: ['number', 'null'], enum: [4821, null] },
+      either: { anyOf: [{ type: 'integer', const: 4821 }, { type: 'boolean' }] },
+      list: { type: 'array', items: { type: 'number' }, const: [4821, 7] },
+      closed: { ...closed, properties: { a4821: { type: 'boolean' } } },
+      counts: { type: 'object', additionalProperties: { type: 'integer' } },
+      a4821: { type: 'boolean' },
+    };
+    const outputSchema = { ...closed, properties, additionalProperties: { type: 'null' } };
+    const outputWith = (pin: unknown) => ({
+      pin,
+      choice: pin,
+      either: pin,
+      list: [pin, 7],
+      closed: { [`a${pin}`]: true },
+      counts: { b: pin },
+      [`a${pin}`]: true,
+    });
+    const artifact = artifactOf({
+      setupSchema: [{ key: 'pin', label: 'PIN', type: 'secret', required: true, hosts: [API_HOST] }],
+      resources: [resourceOf('account', { outputSchema })],
+      code: `export default () => (${JSON.stringify(outputWith(4821))});`,
+    });
+    await publishTool(tenon.owner, { tenantId: mode, artifact, secrets: { pin: '4821' } });
+    const client = await connect({ token: await keyFor(mode), mode });
+    await client.listTools();
+    expect((await client.callTool({ name: 'account' })).structuredContent).toEqual(outputWith('[REDACTED]'));
+  },
+);
+
 test('a call counts once against the rate limit', async () => {
   const client = await connect();
   using counted = vi.spyOn(tenon.services.limiter, 'countRun');

@@ -28,6 +28,7 @@ export const accessRules = `# Hosts and credentials
   \`credentials\` (in a body, \`name\` is a JSON pointer such as "/client_id") or in \`basic\`.
 - If a person must sign in with a browser (OAuth's authorization code grant), declare that in \`oauth\`. Use \`per: "user"\` only if each
   end user should act as themselves. Scopes go only in \`scopes\`. Add \`revocationUrl\` if one is documented on the host of \`tokenUrl\`.
+  Add \`issuer\` only if the redirect is documented to carry \`iss\`.
 - "Uses OAuth 2.0" or a Bearer header alone does not say how a token is obtained. If the documentation says neither that nor that the
   token is a key to be copied from somewhere, ask. Never guess an API key.
 - Tenon cannot do mutual TLS, OAuth 1.0a, Digest, NTLM, JWTs signed by the client, cookie sessions from a login form, or signatures other than

@@ -78,6 +78,9 @@ function* flowIssues(at: string, flow: OAuthFlow): Generator<Issue> {
     if ((parameters.get('response_mode') ?? 'query') !== 'query')
       yield fault(`${at}.${part}`, 'invalid_value', 'The only response_mode is "query"');
   }
+  for (const part of ['authorizationUrl', 'tokenUrl', 'revocationUrl', 'issuer'] as const) {
+    if (flow[part]?.includes('#')) yield fault(`${at}.${part}`, 'invalid_value', 'It may have no fragment');
+  }
   // A grant is tied to its token URL, so no edit can send its refresh token to another server.
   if (flow.revocationUrl && hostOf(flow.revocationUrl) !== hostOf(flow.tokenUrl))
     yield fault(`${at}.revocationUrl`, 'invalid_value', 'It must be on the host of tokenUrl');
@@ -123,6 +126,7 @@ export function* accessIssues(artifact: Artifact, shared: boolean): Generator<Is
   for (const [index, flow] of oauth.entries()) {
     const [at, host] = [`oauth[${index}]`, hostOf(flow.tokenUrl)];
     yield* labelIssues(artifact, `${at}.authorizationUrl`, hostOf(flow.authorizationUrl));
+    if (flow.issuer) yield* labelIssues(artifact, `${at}.issuer`, hostOf(flow.issuer));
     yield* hostIssues(artifact, `${at}.tokenUrl`, [host]);
     yield* hostIssues(artifact, `${at}.tokenHosts`, flow.tokenHosts);
     yield* flowIssues(at, flow);

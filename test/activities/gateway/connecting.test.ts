@@ -99,6 +99,53 @@ describe('connecting', () => {
     expect([identity.tokenRequests, await statusOf(tool)]).toEqual([before, 'missing']);
   });
 
+  test('a code is redeemed once, though the browser reloads its way back', async () => {
+    const tool = await createDraft(tenon.owner, oauthTool());
+    const { finish } = await authorize(await linkFor(tool));
+    const before = identity.tokenRequests;
+    const endings = await Promise.all([finish(), finish()]);
+    expect([identity.tokenRequests - before, endings.includes('#connected')]).toEqual([1, true]);
+
+    scriptLogin((_request, response) => refuse(response, 503));
+    const link = await linkFor(await createDraft(tenon.owner, oauthTool({}, { host: SCRIPTED })));
+    const failing = await authorize(link);
+    expect((await Promise.all([failing.finish(), failing.finish()])).sort()).toEqual([
+      '#failed=provider',
+      '#failed=repeated',
+    ]);
+    scriptLogin(() => ({ access_token: 'scripted-bob' }));
+    expect(await connect(link)).toBe('#connected');
+  });
+
+  test('a flow that names its issuer takes no answer without it, not even an error', async () => {
+    const issuer = `https://${IDENTITY}`;
+    const link = await linkFor(await createDraft(tenon.owner, oauthTool({ issuer })));
+    const before = identity.tokenRequests;
+    for (const [account, iss] of [
+      ['ada', `${issuer}/`],
+      ['ada', undefined],
+      [null, `${issuer}/other`],
+    ]) {
+      identity.account = account;
+      const { callback, finish } = await authorize(link);
+      const changed = new URL(callback);
+      changed.searchParams.delete('iss');
+      if (iss) changed.searchParams.set('iss', iss);
+      expect(await finish(changed.href)).toBe('#failed=other_provider');
+    }
+    expect(identity.tokenRequests).toBe(before);
+    identity.account = 'ada';
+    expect(await connect(link)).toBe('#connected');
+  });
+
+  test('a token that needs proof of a key is not taken', async () => {
+    const tool = await createDraft(tenon.owner, oauthTool({}, { host: SCRIPTED }));
+    for (const type of ['DPoP', 'pop', 'mac']) {
+      scriptLogin(() => ({ access_token: 'scripted-bob', token_type: type }));
+      expect(await connect(linkFor(tool))).toBe('#failed=provider');
+    }
+  });
+
   test('a wrong client secret is named as such', async () => {
     const tool = await createDraft(tenon.owner, {
       ...oauthTool(),
@@ -148,6 +195,9 @@ describe('connecting', () => {
     ['authorizationParameters', { response_mode: 'form_post' }],
     ['authorizationUrl', `https://${IDENTITY}/auth?scope=more`],
     ['revocationUrl', `https://${API}/revoke`],
+    ['authorizationUrl', `https://${IDENTITY}/#/auth`],
+    ['tokenUrl', `https://${IDENTITY}/token#part`],
+    ['revocationUrl', `https://${IDENTITY}/revoke#part`],
   ])('%s may not be %j', async (name, value) => {
     const { tools } = await createDraft(tenon.owner, oauthTool());
     const { artifact } = oauthTool({ [name]: value });
@@ -266,6 +316,55 @@ describe('disconnecting', () => {
     expect(await owners()).toEqual(['ada', undefined, 'cy']);
     await tenon.owner.users.delete({ tenantId: 'acme', userId: 'cy' });
     expect(await owners()).toEqual(['ada', undefined, undefined]);
+  });
+
+  test('is part of deleting a connection, a tenant or an implementation, each for its own grants', async () => {
+    const shared = await connectedTool({
+      ...oauthTool({ revocationUrl, per: 'user' }, { providedBy: 'account' }),
+      tenantId: null,
+    });
+    const { connections, authoring, oauth } = shared.tools;
+    const tokens = [lastToken()];
+    for (const tenantId of ['east', 'west', 'far']) {
+      const target = { ...shared.target, tenantId };
+      await connections.setup({ ...target, approvePermissions: true });
+      identity.account = tenantId;
+      await connect(oauth.users.connectLink({ ...target, userId: 'u1', key: 'login' }));
+      await run({ ...shared, target }, { userId: 'u1' });
+      tokens.push(lastToken());
+    }
+    identity.account = 'own';
+    const own = await connectedTool({ ...oauthTool({ revocationUrl }), tenantId: 'west' });
+    tokens.push(lastToken());
+    const owners = async () => (await Promise.all(tokens.map(identity.ownerOf))).filter(Boolean);
+
+    const stale = { ...shared.target, expectedRevision: 1000 };
+    await expect(authoring.delete(stale)).rejects.toMatchObject({ code: 'REVISION_CONFLICT' });
+    await connections.delete({ ...shared.target, tenantId: 'east' });
+    expect(await owners()).toEqual(['ada', 'west', 'far', 'own']);
+    await tenon.owner.tenants.delete({ tenantId: 'west' });
+    expect(await owners()).toEqual(['ada', 'far']);
+    expect(await tablesHolding(db, own.implementationId)).toEqual([]);
+    await authoring.delete(shared.target);
+    expect(await owners()).toEqual([]);
+  });
+
+  test('holds up no deletion, nor does a grant that cannot be read', async () => {
+    scriptLogin(() => ({ access_token: 'scripted-first' }));
+    const options = { ...oauthTool(scripted, { host: SCRIPTED }), tenantId: 'leaving' };
+    const [tool, damaged] = [await connectedTool(options), await connectedTool(options)];
+    await db
+      .updateTable('oauthGrants')
+      .set({ sealed: '1.damaged' })
+      .where('implementationId', '=', damaged.implementationId)
+      .execute();
+    const asked = Promise.withResolvers();
+    login.answer = (_request, response) => new Promise(() => asked.resolve(response));
+    const deleting = tenon.owner.tenants.delete({ tenantId: 'leaving' });
+    const response = await asked.promise;
+    expect(await tablesHolding(db, tool.implementationId)).toEqual([]);
+    refuse(response, 503);
+    expect([await deleting, revokedTokens()]).toEqual([{ ok: true }, ['scripted-first']]);
   });
 
   test('sends a token to no revocation URL that has not been reviewed', async () => {
