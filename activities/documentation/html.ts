@@ -7,6 +7,7 @@ import type { Link, Page } from './types.ts';
 const FURNITURE =
   'script, style, noscript, template, svg, img, iframe, nav, footer, pre button, [role=navigation]';
 const LINE_NUMBERS = '.linenos, .lineno, .line-number, .linenumber, .gutter';
+const COPY_BUTTON = /^copy(?: code| page| link| to clipboard)?$/i;
 const VIEWER_ATTRIBUTES = [
   ['[spec-url]', 'spec-url'],
   ['[apidescriptionurl]', 'apidescriptionurl'],
@@ -49,7 +50,7 @@ const markdown = new TurndownService({ headingStyle: 'atx', bulletListMarker: '-
   // The title of a folded section or a tab, which is often an operation's method and path.
   .addRule('title', {
     filter: ['summary', 'button'],
-    replacement: (content) => (/^\s*copy\b/i.test(content) ? '' : ` ${content} `),
+    replacement: (content) => (COPY_BUTTON.test(content.trim()) ? '' : ` ${content} `),
   })
   .addRule('cell', { filter: ['th', 'td'], replacement: tableCell })
   .addRule('row', { filter: 'tr', replacement: (content) => `\n|${content}\n` })

@@ -37,9 +37,17 @@ const USER = /(?<=\/\/)[^/?#@]+(?=@)/;
 
 /** Leaves off the punctuation of the sentence or Markdown around an address. */
 function trimAddress(address: string): string {
-  const trimmed = address.slice(0, 2000).replace(/[.,;:!?*\]]+$/, '');
-  const isUnopened = trimmed.endsWith(')') && trimmed.split(')').length > trimmed.split('(').length;
-  return isUnopened ? trimAddress(trimmed.slice(0, -1)) : trimmed;
+  let unopened = address.split(')').length - address.split('(').length;
+  const isPunctuation = (character: string): boolean =>
+    '.,;:!?*]'.includes(character) || (character === ')' && unopened-- > 0);
+  let end = address.length;
+  while (isPunctuation(address[end - 1]!)) end--;
+  return address.slice(0, end);
+}
+
+function withSchemes(text: string, kind: Kind): string {
+  if (kind === 'documentation' && BARE_ADDRESS.test(text.trim())) return `https://${text.trim()}`;
+  return text.replace(BARE_DOCUMENTATION_HOST, 'https://');
 }
 
 type Role = 'documentation' | 'other' | undefined;
@@ -62,12 +70,11 @@ function roleOf(url: string, before: string): Role {
  */
 export function findLinks(text: string, kind: Kind): string[] {
   if (kind === 'documentation' && text.length > MAX_POINTER_LENGTH) return [];
-  if (kind === 'documentation' && BARE_ADDRESS.test(text.trim()))
-    return findLinks(`https://${text.trim()}`, kind);
   if (claimsOpenApi(text)) return [];
-  const prose = withoutCurlCommands(text.replace(CODE, ' $2'))
-    .replace(ADDRESS_AS_LABEL, '[](')
-    .replace(BARE_DOCUMENTATION_HOST, 'https://');
+  const prose = withoutCurlCommands(withSchemes(text, kind).replace(CODE, ' $2')).replace(
+    ADDRESS_AS_LABEL,
+    '[](',
+  );
   const isOnlyLinks = !/\p{L}/u.test(prose.replace(ADDRESS, ''));
   const links = new Set<string>();
   let previous: { role: Role; end: number } | undefined;
@@ -95,12 +102,16 @@ export function isSigned(url: string): boolean {
   return url.search(SIGNATURE) !== -1;
 }
 
+function withoutKeys(url: string): string {
+  return url.replace(SIGNATURE, 'REDACTED').replace(USER, 'REDACTED');
+}
+
 /** A link that holds a key or a password is never read, so neither the session nor a model gets that part. */
 export function maskPrivateLinks(text: string, kind: Kind): string {
-  const links = new Set(findLinks(text, kind));
-  return text.replace(ADDRESS, (address) => {
+  const links = new Set(findLinks(text, kind).filter((url) => withoutKeys(url) !== url));
+  if (links.size === 0) return text;
+  return withSchemes(text, kind).replace(ADDRESS, (address) => {
     const url = trimAddress(address);
-    if (!links.has(url)) return address;
-    return url.replace(SIGNATURE, 'REDACTED').replace(USER, 'REDACTED') + address.slice(url.length);
+    return links.has(url) ? withoutKeys(url) + address.slice(url.length) : address;
   });
 }

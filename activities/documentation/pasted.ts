@@ -1,12 +1,11 @@
+import { withoutFence } from '../openapi/parse.ts';
 import { maskCurlCredentials } from './curl.ts';
 import { claimsOpenApi, withoutExampleCredentials } from './openapi-document.ts';
 
-/** As it is copied from a chat or a Markdown page. */
-const FENCED = /^\s*```\w*\r?\n([^]*)\n```\s*$/;
 const UPLOAD = /^data:([^,]{0,500});base64,/;
 
 async function readEntry(entry: string): Promise<string> {
-  const unfenced = FENCED.exec(entry)?.[1] ?? entry;
+  const unfenced = withoutFence(entry);
   // A description's examples are not the user's secrets.
   if (claimsOpenApi(unfenced)) return withoutExampleCredentials(unfenced);
   const [start, type] = UPLOAD.exec(entry) ?? [];

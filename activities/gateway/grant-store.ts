@@ -3,7 +3,7 @@ import type { Database } from '../../infra/database/database.ts';
 import { emit } from '../webhooks/emit.ts';
 import type { GatewayServices } from './session-types.ts';
 import type { Owner } from './tables.ts';
-import { TOKEN_TIMEOUT_SECONDS } from './token-request.ts';
+import { TOKEN_TIMEOUT_SECONDS, UNSTATED_LIFETIME_SECONDS } from './token-request.ts';
 
 /** Outlasts the request that it guards. */
 const LEASE_SECONDS = TOKEN_TIMEOUT_SECONDS + 10;
@@ -14,6 +14,8 @@ export const TESTER = 'tester';
 export interface Grant {
   accessToken: string;
   refreshToken?: string;
+  /** The provider stated no lifetime. Salesforce's tokens expire even so, and others' never do. */
+  isOpenEnded?: boolean;
   /** What was approved when the person connected. A flow that asks for more needs a new connection. */
   scopes: string[];
   hosts: string[];
@@ -48,6 +50,16 @@ export const DEAD: GrantValues = {
 /** The refresh token stays, and the next run offers it again. */
 export const REFUSED: Partial<GrantValues> = { refused: true, expiresAt: sql`now()`, leaseUntil: null };
 
+function after(seconds: number): RawBuilder<Date> {
+  return sql`now() + make_interval(secs => ${seconds})`;
+}
+
+/** An open-ended token stays in use until the next attempt to refresh it. */
+export const POSTPONED: Partial<GrantValues> = {
+  expiresAt: after(UNSTATED_LIFETIME_SECONDS),
+  leaseUntil: null,
+};
+
 const FIND_GRANT =
   'select id, sealed, refused, coalesce(expires_at <= now(), false) as expired from oauth_grants where id = $1';
 
@@ -66,9 +78,13 @@ export function sealGrant(
   grant: Grant,
   lifetime: number | null,
 ): GrantValues {
+  const seconds = lifetime ?? (grant.refreshToken ? UNSTATED_LIFETIME_SECONDS : null);
   return {
-    sealed: vault.seal(JSON.stringify(grant), { owner: id, field: 'grant' }),
-    expiresAt: lifetime === null ? null : sql`now() + make_interval(secs => ${lifetime})`,
+    sealed: vault.seal(JSON.stringify({ ...grant, isOpenEnded: lifetime === null }), {
+      owner: id,
+      field: 'grant',
+    }),
+    expiresAt: seconds === null ? null : after(seconds),
     refused: false,
     announced: false,
     leaseUntil: null,
@@ -91,7 +107,7 @@ export async function saveGrant(
 export async function leaseGrant(db: Database, { id, sealed }: StoredGrant): Promise<boolean> {
   const { numUpdatedRows } = await db
     .updateTable('oauthGrants')
-    .set({ leaseUntil: sql`now() + make_interval(secs => ${LEASE_SECONDS})` })
+    .set({ leaseUntil: after(LEASE_SECONDS) })
     .where('id', '=', id)
     .where('sealed', '=', sealed)
     .where(sql<boolean>`coalesce(lease_until < now(), true)`)

@@ -3,7 +3,16 @@ import { watch } from '../../infra/database/watch.ts';
 import { resolveHost, type OAuthFlow } from '../../sdk/contracts/access.ts';
 import { egressFor } from './destination.ts';
 import { GatewayFailure } from './failure.ts';
-import { breakGrant, DEAD, findGrant, leaseGrant, REFUSED, sealGrant, updateGrant } from './grant-store.ts';
+import {
+  breakGrant,
+  DEAD,
+  findGrant,
+  leaseGrant,
+  POSTPONED,
+  REFUSED,
+  sealGrant,
+  updateGrant,
+} from './grant-store.ts';
 import type { Grant, GrantValues, StoredGrant } from './grant-store.ts';
 import { clientOf, postAsClient, readTokens, type OAuthClient } from './oauth-client.ts';
 import { revokeGrant } from './revocation.ts';
@@ -59,27 +68,33 @@ function connectionRequired({ key, label = key, per }: OAuthFlow, reconnect: boo
   return new GatewayFailure('CONNECTION_REQUIRED', message, { connection: { key, per, reconnect } });
 }
 
-/** Call it holding the lease. Answers with the new access token, or with nothing if the grant has gone. */
+/**
+ * Call it holding the lease. Answers with the access token to use, or with nothing if the grant has gone.
+ * A precaution replaces a token that may well still work, so its failure counts for nothing.
+ */
 async function refresh(
   context: TokenContext,
   flow: OAuthFlow,
   slot: GrantSlot,
   stored: StoredGrant & { grant: Grant },
+  isPrecaution: boolean,
 ): Promise<string | undefined> {
   const { services, connection } = context;
   let { grant } = stored;
   // Unless the provider refuses the grant, a failure only frees the lease.
-  let values: Partial<GrantValues> = { leaseUntil: null };
+  let values: Partial<GrantValues> = isPrecaution ? POSTPONED : { leaseUntil: null };
   try {
     const parameters = { grant_type: 'refresh_token', refresh_token: grant.refreshToken! };
     const reply = await postAsClient(egressFor(services, connection), slot.client, parameters);
-    const verdict = verdictOnGrant(reply);
+    const verdict = isPrecaution ? undefined : verdictOnGrant(reply);
     if (verdict) values = verdict === 'dead' ? DEAD : REFUSED;
     if (verdict === 'dead') return undefined;
     if (verdict === 'refused') throw connectionRequired(flow, true);
     const { value, lifetime, refreshToken } = readTokens(reply, grant.refreshToken);
     grant = { ...grant, accessToken: value, refreshToken };
     values = sealGrant(services, slot.id, grant, lifetime);
+  } catch (error) {
+    if (!isPrecaution || !(error instanceof GatewayFailure)) throw error;
   } finally {
     await (values === DEAD || values === REFUSED ? breakGrant : updateGrant)(services.db, stored, values);
     await notify(services.db, `grant:${slot.id}`);
@@ -104,14 +119,15 @@ export function grantToken(
     if (stored?.grant && stored.expired && !stored.grant.refreshToken)
       await breakGrant(services.db, stored, DEAD);
     if (!isUsable(stored, slot)) throw connectionRequired(flow, stored !== undefined);
-    const { accessToken, refreshToken } = stored.grant;
+    const { accessToken, refreshToken, isOpenEnded = false } = stored.grant;
     const isRefused = accessToken === refused;
     // A 401 may pass, so a token that cannot be refreshed is only marked, and the next run tries it again.
     if (!refreshToken && stored.refused !== isRefused)
       await (isRefused ? breakGrant : updateGrant)(services.db, stored, { refused: isRefused });
     if (!stored.expired && !isRefused) return accessToken;
     if (!refreshToken) throw connectionRequired(flow, true);
-    return (await leaseGrant(services.db, stored)) ? refresh(context, flow, slot, stored) : undefined;
+    if (!(await leaseGrant(services.db, stored))) return undefined;
+    return refresh(context, flow, slot, stored, isOpenEnded && !isRefused && !stored.refused);
   }
   return watch(services.notifications, `grant:${slot.id}`, attempt, { signal });
 }

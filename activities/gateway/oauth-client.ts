@@ -5,13 +5,7 @@ import type { Credentials } from './credentials.ts';
 import { approvedUrl } from './destination.ts';
 import { Filler } from './filler.ts';
 import type { Connection } from './session-types.ts';
-import {
-  postForToken,
-  readToken,
-  UNSTATED_LIFETIME_SECONDS,
-  type AccessToken,
-  type TokenReply,
-} from './token-request.ts';
+import { postForToken, readToken, type AccessToken, type TokenReply } from './token-request.ts';
 
 /** An OAuth client whose secret is approved for its token endpoint. */
 export interface OAuthClient {
@@ -65,9 +59,7 @@ export function readTokens(reply: TokenReply, kept?: string): IssuedTokens {
   // Slack, asked only for a user's token, puts it there.
   const at =
     !valueAt(reply.body, '/access_token') && valueAt(reply.body, '/authed_user') ? '/authed_user' : '';
-  const { value, lifetime } = readToken(reply, `${at}/access_token`, `${at}/expires_in`);
+  const token = readToken(reply, `${at}/access_token`, `${at}/expires_in`);
   const issued = valueAt(reply.body, `${at}/refresh_token`);
-  const refreshToken = (typeof issued === 'string' && issued) || kept;
-  // Salesforce states no lifetime, and its tokens do expire.
-  return { value, refreshToken, lifetime: lifetime ?? (refreshToken ? UNSTATED_LIFETIME_SECONDS : null) };
+  return { ...token, refreshToken: (typeof issued === 'string' && issued) || kept };
 }

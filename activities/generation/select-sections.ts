@@ -28,12 +28,17 @@ function requireFit(texts: string[], what: string): void {
 }
 
 /** The ids of the lines that a model means by an id, by one without its document's index, or by a method and path. */
-function idsMeant(choice: string, lines: string[]): string[] {
-  const [first, second] = choice.trim().split(/\s+/);
+function idsMeant(choices: string[], lines: string[]): string[] {
+  const meant = new Set(
+    choices.flatMap((choice) => {
+      const [first, second] = choice.trim().split(/\s+/);
+      return [first, `${first} ${second}`];
+    }),
+  );
   return lines.flatMap((line) => {
     const [id, method, path] = line.split(' ', 3) as [string, string?, string?];
-    const isMeant = id === first || id.endsWith(`:${first}`) || (method === first && path === second);
-    return isMeant ? id : [];
+    const names = [id, id.slice(id.indexOf(':') + 1), `${method} ${path}`];
+    return names.some((name) => meant.has(name)) ? id : [];
   });
 }
 
@@ -45,9 +50,7 @@ async function select(step: Step, documents: Document[]): Promise<string[] | und
   const planned = step.turn.current?.implementationPlan?.operations ?? [];
   const inUse = planned.flatMap(({ operation, uses = [] }) => operation ?? uses);
   return [
-    ...requireAnswer(answer, selectionAnswer, 'selection').sections.flatMap((choice) =>
-      idsMeant(choice, lines),
-    ),
+    ...idsMeant(requireAnswer(answer, selectionAnswer, 'selection').sections, lines),
     ...documents.flatMap((_document, index) => inUse.map((id) => `${index}:${id}`)),
   ];
 }

@@ -83,7 +83,7 @@ function requireNearlyJson(text: string): void {
 }
 
 /** Text that was copied from a chat or a README often keeps its code fence. Line numbers stay as they were. */
-function withoutFence(text: string): string {
+export function withoutFence(text: string): string {
   const trimmed = text.trim();
   return trimmed.startsWith('```') && trimmed.endsWith('\n```')
     ? trimmed.slice(trimmed.indexOf('\n'), -3)

@@ -83,6 +83,21 @@ test('a private link loses its key or password, and a request keeps its stand-in
   expect(maskPrivateLinks(text, 'message')).toBe(text.replaceAll('KEY', 'REDACTED'));
 });
 
+test.each([
+  ['message', 'It is on docs.a.example/api?token=KEY.'],
+  ['documentation', 'a.example/api?token=KEY'],
+  ['message', `${SITE}?policy=${'a'.repeat(2000)}&Signature=KEY`],
+] as const)('a private link loses its key with no scheme, and at any length (%#)', (kind, text) => {
+  const masked = maskPrivateLinks(text, kind);
+  expect(masked).not.toContain('KEY');
+  expect(findLinks(masked, kind)).toEqual([expect.stringMatching(/=REDACTED$/)]);
+});
+
+test('a long document is not searched for links to mask', () => {
+  const text = `${SITE}?sig=KEY&data=${'a'.repeat(20_000_000)}`;
+  expect(maskPrivateLinks(text, 'documentation') === text).toBe(true);
+});
+
 test.each(['text/markdown;charset=utf-8', 'application/octet-stream', ''])(
   'an upload of type "%s" is read',
   async (type) => {

@@ -260,6 +260,27 @@ describe('refreshing', () => {
     expect(expiresAt && Math.ceil((expiresAt - Date.now()) / 60_000)).toBe(minutes);
   });
 
+  test.each([{}, { expires_in: 0 }])(
+    'a token issued with %j serves until the API refuses it, however its refresh fails',
+    async (lifetime) => {
+      const tool = await scriptedTool({ refresh_token: 'kept', ...lifetime });
+      for (const fail of [
+        (response) => refuse(response, 503),
+        (response) => void response.destroy(),
+        (response) => refuse(response, 400, { error: 'unsupported_grant_type' }),
+        (response) => refuse(response, 400, { error: 'invalid_grant' }),
+      ]) {
+        await expire('oauthGrants', tool);
+        login.answer = (_request, response) => fail(response);
+        expect([await outcome(tool), await outcome(tool)]).toEqual(['first', 'first']);
+        expect(await statusOf(tool)).toBe('connected');
+      }
+      expect(refreshTokensSent()).toHaveLength(4);
+      api.answer = (_request, response) => refuse(response);
+      expect([await outcome(tool), await statusOf(tool)]).toEqual(['CONNECTION_REQUIRED', 'reconnect']);
+    },
+  );
+
   test('a rotated token is saved even if the run that asked has ended', async () => {
     const tool = await scriptedTool({ refresh_token: 'first', expires_in: 3600 });
     const reply = Promise.withResolvers();

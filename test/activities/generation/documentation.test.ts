@@ -128,6 +128,11 @@ test.each([
     'POST /ships \n\nGet',
   ],
   [
+    'has sections about copying',
+    { body: `<summary>Copy a file</summary><button>Copy a folder</button><p>${exampleDocumentation}` },
+    'Copy a file',
+  ],
+  [
     'refreshes to another',
     { body: '<meta http-equiv="Refresh" content="0; URL=\'v2\'">Redirecting' },
     '# Harbor',
