@@ -135,6 +135,17 @@ function endpoint(address: unknown, base: Server): Server {
   return { ...server, url: server.url + rest };
 }
 
+/** A flow's address may not set `scope` or `response_mode`. Its scopes serve where the operations name none. */
+function consentPage(url: string, needed: string[]): { authorizationUrl: string; scopes: string[] } {
+  const [page = '', query = ''] = url.split(/\?(.*)/s);
+  const rest = query.split('&').filter((pair) => pair && !/^(?:scope|response_mode)(?:=|$)/.test(pair));
+  const written = new URLSearchParams(query).get('scope')?.match(/\S+/g) ?? [];
+  return {
+    authorizationUrl: rest.length > 0 ? `${page}?${rest.join('&')}` : page,
+    scopes: needed.length > 0 ? needed : written,
+  };
+}
+
 function oauth(use: SchemeUse, context: SignInContext): SignIn {
   const { scheme, scopes, servers } = use;
   const flow = nodeOf(nodeOf(scheme.node.flows)[scheme.kind!]);
@@ -154,11 +165,11 @@ function oauth(use: SchemeUse, context: SignInContext): SignIn {
   const { clientAuthentication = 'basic', per = 'tenant' } = context;
   const tokenHosts = hostsOf(use);
   if (isInteractive) {
-    const urls = { authorizationUrl, tokenUrl: token.url };
+    const request = { ...consentPage(authorizationUrl, scopes), tokenUrl: token.url };
     const clientFields = { clientId: id.key, clientSecret: password.key, clientAuthentication };
     return {
       ...common,
-      oauth: { key, label: context.title, ...urls, scopes, ...clientFields, per, tokenHosts },
+      oauth: { key, label: context.title, ...request, ...clientFields, per, tokenHosts },
     };
   }
   const inBody: CredentialBinding[] = [

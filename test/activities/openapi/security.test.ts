@@ -76,6 +76,20 @@ test("a shared authorization code flow has the account's client and only the sco
   expect(artifact.setupSchema).toMatchObject(Array(2).fill({ providedBy: 'account', usage: 'exchange' }));
 });
 
+test.each([
+  ['?scope=a%20b&prompt=consent', [], '?prompt=consent', ['a', 'b']],
+  ['?scope=a', ['read'], '', ['read']],
+  ['?response_mode=form_post#top', ['read'], '', ['read']],
+])('a consent page whose address ends in %s is imported', (written, needed, kept, scopes) => {
+  const page = 'https://id.example.test/authorize';
+  const flows = { authorizationCode: { ...code, authorizationUrl: page + written } };
+  const components = { securitySchemes: { oauth: { type: 'oauth2', flows } } };
+  const { artifact } = convert(
+    describeApi({ '/a': { get: { security: [{ oauth: needed }] } } }, { components }),
+  );
+  expect(artifact.oauth).toMatchObject([{ authorizationUrl: page + kept, scopes }]);
+});
+
 test("a bearer scheme can take the signed-in user's own token", () => {
   expect(
     secured([[{ bearer: [] }]], { shared: true, auth: { flow: 'delegated' } }).artifact.setupSchema,
