@@ -137,7 +137,7 @@ export function PermissionList({
           {flow.revocationUrl && (
             <>
               <br />
-              Signing out revokes it at <Chips values={[flow.revocationUrl]} />
+              Disconnecting revokes it at <Chips values={[flow.revocationUrl]} />
             </>
           )}
         </Permission>
